@@ -49,7 +49,7 @@ class BreathGRU(breathbench.TrainableSegmenter):
     batch: int = parameter(16, "Two-second excerpts in a step", minimum=2, training=True)
 
     def load(self, device: str = "cpu") -> None:
-        from breathbench_plugins.breathgru.model import Model
+        from breathbench_plugins.neural.model import Model
 
         self._model = Model(self.model_folder, self.name)
         if device != "cpu":
@@ -59,8 +59,8 @@ class BreathGRU(breathbench.TrainableSegmenter):
 
     def segment(self, samples: breathbench.Samples) -> breathbench.Segmentation:
         from breathbench_plugins.breathgru.features import features
-        from breathbench_plugins.breathgru.spectrum import RATE
-        from breathbench_plugins.breathgru.windows import CONTEXT, in_windows
+        from breathbench_plugins.neural.spectrum import RATE
+        from breathbench_plugins.neural.windows import CONTEXT, in_windows
 
         posteriors = in_windows(self._model.posteriors, [features(samples)], self.window, CONTEXT)
         return self._model.decode(

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct
 
 import breathbench
-from breathbench_plugins.breathgru.spectrum import Frames, decibels, mel_power
+from breathbench_plugins.neural.spectrum import Frames, decibels, mel_power
 
 FEATURES = 59
 

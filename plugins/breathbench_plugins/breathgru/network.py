@@ -4,8 +4,8 @@ import torch
 from torch import nn
 
 from breathbench_plugins.breathgru.features import FEATURES
-from breathbench_plugins.breathgru.graph import Graph
-from breathbench_plugins.breathgru.layers import Network
+from breathbench_plugins.neural.graph import Graph
+from breathbench_plugins.neural.layers import Network
 
 _UNITS = 96
 

@@ -11,16 +11,16 @@ from scipy.special import entr
 
 import breathbench
 from breathbench_plugins.breathgru import BreathGRU
-from breathbench_plugins.breathgru.decoder import Duration
 from breathbench_plugins.breathgru.features import features
-from breathbench_plugins.breathgru.layers import Network
-from breathbench_plugins.breathgru.model import Model, Settings, save_model
 from breathbench_plugins.breathgru.network import BiGRU
-from breathbench_plugins.breathgru.optimiser import Excerpt, optimise, seeded, step_count
-from breathbench_plugins.breathgru.pool import Pool
-from breathbench_plugins.breathgru.spectrum import Frames
-from breathbench_plugins.breathgru.store import Stored, temporary_store
-from breathbench_plugins.breathgru.targets import (
+from breathbench_plugins.neural.decoder import Duration
+from breathbench_plugins.neural.layers import Network
+from breathbench_plugins.neural.model import Model, Settings, save_model
+from breathbench_plugins.neural.optimiser import Excerpt, optimise, seeded, step_count
+from breathbench_plugins.neural.pool import Pool
+from breathbench_plugins.neural.spectrum import Frames
+from breathbench_plugins.neural.store import Stored, temporary_store
+from breathbench_plugins.neural.targets import (
     ANY,
     BACKGROUND,
     BITS,
@@ -33,7 +33,7 @@ from breathbench_plugins.breathgru.targets import (
     runs,
     unannotated,
 )
-from breathbench_plugins.breathgru.windows import CONTEXT, in_windows
+from breathbench_plugins.neural.windows import CONTEXT, in_windows
 
 _EXCERPT = 200  # frames
 
@@ -73,7 +73,7 @@ def fit(options: BreathGRU, training: breathbench.Training, folder: Path) -> Non
     def learn(
         stage: int, pools: list[Pool[_Recording]], steps: int, rate: float, title: str
     ) -> None:
-        with seeded(training.seed, stage) as random:
+        with seeded(training.seed, stage, training.device) as random:
             optimise(
                 network,
                 lambda: [

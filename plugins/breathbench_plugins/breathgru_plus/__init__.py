@@ -45,7 +45,7 @@ class BreathGRUPlus(breathbench.TrainableSegmenter):
     batch: float = parameter(64.0, "Seconds of audio in a step", minimum=1, training=True)
 
     def load(self, device: str = "cpu") -> None:
-        from breathbench_plugins.breathgru.model import Model
+        from breathbench_plugins.neural.model import Model
 
         self._model = Model(self.model_folder, self.name)
         if device != "cpu":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from breathbench_plugins.breathgru.spectrum import Frames, decibels
+from breathbench_plugins.neural.spectrum import Frames, decibels
 
 BANDS = 48
 FEATURES = 2 * BANDS

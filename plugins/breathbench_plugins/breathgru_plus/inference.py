@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 
 import breathbench
-from breathbench_plugins.breathgru.model import LABELS
-from breathbench_plugins.breathgru.spectrum import RATE, Frames, stream_mel_power
-from breathbench_plugins.breathgru.windows import in_windows
 from breathbench_plugins.breathgru_plus.features import BANDS, SILENT, features
+from breathbench_plugins.neural.model import LABELS
+from breathbench_plugins.neural.spectrum import RATE, Frames, stream_mel_power
+from breathbench_plugins.neural.windows import in_windows
 
 # Seconds.
 WINDOW = 8.0

@@ -3,10 +3,10 @@
 import torch
 from torch import nn
 
-from breathbench_plugins.breathgru.graph import Graph
-from breathbench_plugins.breathgru.layers import Network
-from breathbench_plugins.breathgru.model import LABELS
 from breathbench_plugins.breathgru_plus.features import FEATURES
+from breathbench_plugins.neural.graph import Graph
+from breathbench_plugins.neural.layers import Network
+from breathbench_plugins.neural.model import LABELS
 
 _STRIDE = 4
 _CONTEXT = 32  # channels that the GRU hands to each frame

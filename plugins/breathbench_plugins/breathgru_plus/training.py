@@ -7,12 +7,18 @@ from pathlib import Path
 import numpy as np
 
 import breathbench
-from breathbench_plugins.breathgru.decoder import Duration
-from breathbench_plugins.breathgru.model import LABELS, Model, Settings, save_model
-from breathbench_plugins.breathgru.optimiser import Excerpt, optimise, seeded, step_count
-from breathbench_plugins.breathgru.spectrum import HOP, STEP, Frames, mel_power
-from breathbench_plugins.breathgru.store import temporary_store
-from breathbench_plugins.breathgru.targets import (
+from breathbench_plugins.breathgru_plus import BreathGRUPlus
+from breathbench_plugins.breathgru_plus.augmentation.scenes import Scenes
+from breathbench_plugins.breathgru_plus.augmentation.sources import Source
+from breathbench_plugins.breathgru_plus.features import BANDS, features
+from breathbench_plugins.breathgru_plus.inference import WINDOW, listen
+from breathbench_plugins.breathgru_plus.network import ConvGRU
+from breathbench_plugins.neural.decoder import Duration
+from breathbench_plugins.neural.model import LABELS, Model, Settings, save_model
+from breathbench_plugins.neural.optimiser import Excerpt, optimise, seeded, step_count
+from breathbench_plugins.neural.spectrum import HOP, STEP, Frames, mel_power
+from breathbench_plugins.neural.store import temporary_store
+from breathbench_plugins.neural.targets import (
     ANY,
     BACKGROUND,
     BREATH,
@@ -22,12 +28,6 @@ from breathbench_plugins.breathgru.targets import (
     require_labels,
     unannotated,
 )
-from breathbench_plugins.breathgru_plus import BreathGRUPlus
-from breathbench_plugins.breathgru_plus.augmentation.scenes import Scenes
-from breathbench_plugins.breathgru_plus.augmentation.sources import Source
-from breathbench_plugins.breathgru_plus.features import BANDS, features
-from breathbench_plugins.breathgru_plus.inference import WINDOW, listen
-from breathbench_plugins.breathgru_plus.network import ConvGRU
 
 # Frames in an excerpt. A few sizes, so that torch can reuse its convolution plans.
 _LENGTHS = (60, 120, *range(200, round(WINDOW / HOP) + 1, 100))
@@ -50,7 +50,7 @@ def fit(options: BreathGRUPlus, training: breathbench.Training, folder: Path) ->
     def learn(stage: int, sources: Sequence[Source], epochs: float, title: str) -> None:
         scenes = Scenes(sources, options.augment)
         frames = epochs * sum(len(source.targets) for source in sources)
-        with seeded(training.seed, stage) as random:
+        with seeded(training.seed, stage, training.device) as random:
             optimise(
                 network,
                 lambda: _batch(scenes, random, options.batch / HOP),

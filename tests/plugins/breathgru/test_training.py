@@ -4,11 +4,12 @@ import torch
 
 import breathbench
 from breathbench import Example, Segment, Training
-from breathbench_plugins.breathgru import BreathGRU, optimiser
-from breathbench_plugins.breathgru.model import Model, Settings, save_model
+from breathbench_plugins.breathgru import BreathGRU
 from breathbench_plugins.breathgru.network import BiGRU
-from breathbench_plugins.breathgru.targets import ANY, BACKGROUND, BREATH, SPEECH, frame_targets
 from breathbench_plugins.breathgru.training import entropy_weights
+from breathbench_plugins.neural import optimiser
+from breathbench_plugins.neural.model import Model, Settings, save_model
+from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, SPEECH, frame_targets
 
 LABELS = [Segment(0, 1, "speech"), Segment(1, 1.4, "breath"), Segment(1.4, 2.5, "speech")]
 

@@ -7,7 +7,7 @@ import breathbench
 from breathbench import Condition
 from breathbench_plugins.breathgru import BreathGRU
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
-from breathbench_plugins.breathgru_plus.recipe.data import noises
+from recipes.breathgru_plus.data import noises
 
 
 @pytest.fixture(scope="module")

@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 
 import breathbench
 from breathbench import Example, Segment, Training
-from breathbench_plugins.breathgru import optimiser
-from breathbench_plugins.breathgru.model import Model, Settings, save_model
-from breathbench_plugins.breathgru.store import temporary_store
-from breathbench_plugins.breathgru.targets import ANY, BACKGROUND, BREATH, SPEECH, frame_targets
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
 from breathbench_plugins.breathgru_plus.augmentation.scenes import Scenes
 from breathbench_plugins.breathgru_plus.augmentation.sources import Source
 from breathbench_plugins.breathgru_plus.features import FEATURES
 from breathbench_plugins.breathgru_plus.network import ConvGRU
-from breathbench_plugins.breathgru_plus.recipe.labels import by_rule, with_teacher
+from breathbench_plugins.neural import optimiser
+from breathbench_plugins.neural.model import Model, Settings, save_model
+from breathbench_plugins.neural.store import temporary_store
+from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, SPEECH, frame_targets
+from recipes.breathgru_plus.labels import by_rule, with_teacher
 
 
 @pytest.fixture(scope="module")

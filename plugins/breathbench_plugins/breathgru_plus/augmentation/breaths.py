@@ -6,7 +6,6 @@ import numpy as np
 import soxr
 
 from breathbench import Samples
-from breathbench_plugins.breathgru.spectrum import RATE, STEP
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     FREQUENCIES,
     OCTAVES,
@@ -23,6 +22,7 @@ from breathbench_plugins.breathgru_plus.augmentation.signals import (
     wander,
 )
 from breathbench_plugins.breathgru_plus.augmentation.sources import Clip
+from breathbench_plugins.neural.spectrum import RATE, STEP
 
 
 def draw_breath(random: Random, real: Sequence[Clip], seconds: float) -> Samples:

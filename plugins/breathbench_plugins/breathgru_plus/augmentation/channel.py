@@ -4,7 +4,6 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from breathbench import Samples
-from breathbench_plugins.breathgru.spectrum import RATE, STEP
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     FREQUENCIES,
     Random,
@@ -14,6 +13,7 @@ from breathbench_plugins.breathgru_plus.augmentation.signals import (
     filtered,
     log_uniform,
 )
+from breathbench_plugins.neural.spectrum import RATE, STEP
 
 
 def through_channel(random: Random, sound: Samples) -> Samples:

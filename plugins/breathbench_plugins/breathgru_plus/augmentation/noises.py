@@ -6,7 +6,6 @@ import numpy as np
 import soxr
 
 from breathbench import Samples
-from breathbench_plugins.breathgru.spectrum import RATE
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     OCTAVES,
     Random,
@@ -19,6 +18,7 @@ from breathbench_plugins.breathgru_plus.augmentation.signals import (
     wander,
 )
 from breathbench_plugins.breathgru_plus.augmentation.sources import Source
+from breathbench_plugins.neural.spectrum import RATE
 
 
 def draw_noise(

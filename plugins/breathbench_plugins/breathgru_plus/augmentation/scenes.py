@@ -7,9 +7,6 @@ import numpy as np
 import soxr
 
 from breathbench import Samples
-from breathbench_plugins.breathgru.pool import Pool
-from breathbench_plugins.breathgru.spectrum import HOP, RATE, STEP
-from breathbench_plugins.breathgru.targets import ANY, BACKGROUND, BREATH, SPEECH, Targets, runs
 from breathbench_plugins.breathgru_plus.augmentation.breaths import draw_breath
 from breathbench_plugins.breathgru_plus.augmentation.channel import through_channel
 from breathbench_plugins.breathgru_plus.augmentation.noises import draw_noise, steady_noise
@@ -21,6 +18,9 @@ from breathbench_plugins.breathgru_plus.augmentation.signals import (
     log_uniform,
 )
 from breathbench_plugins.breathgru_plus.augmentation.sources import Source
+from breathbench_plugins.neural.pool import Pool
+from breathbench_plugins.neural.spectrum import HOP, RATE, STEP
+from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, SPEECH, Targets, runs
 
 # STEP samples for each target.
 Scene: TypeAlias = tuple[Samples, Targets]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len, rfft
 
 from breathbench import Samples
-from breathbench_plugins.breathgru.spectrum import RATE, WINDOW
+from breathbench_plugins.neural.spectrum import RATE, WINDOW
 
 Random: TypeAlias = np.random.Generator
 # Amplitudes at FREQUENCIES.

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from breathbench import Samples
-from breathbench_plugins.breathgru.spectrum import STEP
-from breathbench_plugins.breathgru.store import Stored
-from breathbench_plugins.breathgru.targets import BREATH, SPEECH, Targets, runs
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     FREQUENCIES,
     Spectrum,
@@ -15,6 +12,9 @@ from breathbench_plugins.breathgru_plus.augmentation.signals import (
     rms,
     spectrum_of,
 )
+from breathbench_plugins.neural.spectrum import STEP
+from breathbench_plugins.neural.store import Stored
+from breathbench_plugins.neural.targets import BREATH, SPEECH, Targets, runs
 
 # A breath is worth pasting with this many frames, and this many times the floor's amplitude.
 _SHORTEST = 15

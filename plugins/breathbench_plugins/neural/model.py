@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import msgspec
 
 import breathbench
-from breathbench_plugins.breathgru.decoder import Duration, viterbi
-from breathbench_plugins.breathgru.spectrum import HOP, Frames
+from breathbench_plugins.neural.decoder import Duration, viterbi
+from breathbench_plugins.neural.spectrum import HOP, Frames
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from breathbench_plugins.breathgru.layers import Network
+    from breathbench_plugins.neural.layers import Network
 
 NETWORK = "network.onnx"
 SETTINGS = "settings.json"
@@ -48,7 +48,7 @@ class Model:
 
     def restore(self, kind: Callable[..., Network]) -> Network:
         """The torch network with these weights."""
-        from breathbench_plugins.breathgru.graph import read_weights
+        from breathbench_plugins.neural.graph import read_weights
 
         network = kind(**self.settings.architecture)
         weights = read_weights(self._network)
@@ -90,7 +90,7 @@ class Model:
 
 
 def save_model(folder: Path, network: Network, settings: Settings) -> None:
-    from breathbench_plugins.breathgru.graph import export
+    from breathbench_plugins.neural.graph import export
 
     breathbench.atomic_write(folder / NETWORK, export(network))
     text = msgspec.json.format(msgspec.json.encode(settings))

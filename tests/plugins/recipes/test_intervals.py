@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from breathbench_plugins.breathgru.recipe.intervals import f1, resampled_f1
+from recipes.intervals import f1, resampled_f1
 
 
 def test_seeds_and_speakers_both_widen_an_interval():

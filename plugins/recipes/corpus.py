@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import breathbench
-from breathbench_plugins.breathgru.model import LABELS
-from breathbench_plugins.breathgru.recipe.pauses import find_pauses
-from breathbench_plugins.breathgru.spectrum import HOP, RATE, STEP
+from breathbench_plugins.neural.model import LABELS
+from breathbench_plugins.neural.spectrum import HOP, RATE, STEP
+from recipes.pauses import find_pauses
 
 # What a frame can be called.
 SPEECH, BREATH, BACKGROUND, IGNORE = range(4)

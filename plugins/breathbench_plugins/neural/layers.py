@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 import torch
 from torch import nn
 
-from breathbench_plugins.breathgru.graph import Graph
-from breathbench_plugins.breathgru.spectrum import Frames
+from breathbench_plugins.neural.graph import Graph
+from breathbench_plugins.neural.spectrum import Frames
 
 
 class Network(nn.Module, ABC):

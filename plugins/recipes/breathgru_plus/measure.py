@@ -12,17 +12,17 @@ from tabulate import tabulate
 
 import breathbench
 from breathbench import BREATH, SPEECH, Condition
-from breathbench_plugins.breathgru.recipe.corpus import FOLDER
-from breathbench_plugins.breathgru.recipe.intervals import (
+from breathbench_plugins.breathgru_plus import BreathGRUPlus
+from breathbench_plugins.neural.spectrum import RATE
+from recipes.breathgru_plus import data
+from recipes.breathgru_plus.pasted import pasted_breaths
+from recipes.corpus import FOLDER
+from recipes.intervals import (
     breaths_by_speaker,
     f1,
     interval,
     resampled_f1,
 )
-from breathbench_plugins.breathgru.spectrum import RATE
-from breathbench_plugins.breathgru_plus import BreathGRUPlus
-from breathbench_plugins.breathgru_plus.recipe import data
-from breathbench_plugins.breathgru_plus.recipe.pasted import pasted_breaths
 
 Rows = Iterator[tuple[str, str]]
 

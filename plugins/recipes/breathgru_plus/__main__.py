@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 import breathbench
-from breathbench_plugins.breathgru.recipe.corpus import FOLDER, Labeller, labelled
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
-from breathbench_plugins.breathgru_plus.recipe import data
-from breathbench_plugins.breathgru_plus.recipe.labels import by_rule, with_teacher
+from recipes.breathgru_plus import data
+from recipes.breathgru_plus.labels import by_rule, with_teacher
+from recipes.corpus import FOLDER, Labeller, labelled
 
 # Each round goes on from the last one's weights, on labels that those weights helped to make.
 ROUNDS = (

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import breathbench
-from breathbench_plugins.breathgru.decoder import Duration
-from breathbench_plugins.breathgru.spectrum import HOP
+from breathbench_plugins.neural.decoder import Duration
+from breathbench_plugins.neural.spectrum import HOP
 
 Targets: TypeAlias = NDArray[np.uint8]
 

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import breathbench
-from breathbench_plugins.breathgru.recipe.corpus import (
+from breathbench_plugins.neural.spectrum import HOP
+from breathbench_plugins.neural.targets import runs
+from recipes.corpus import (
     BACKGROUND,
     BREATH,
     IGNORE,
@@ -12,9 +14,7 @@ from breathbench_plugins.breathgru.recipe.corpus import (
     as_segments,
     unbroken_speech,
 )
-from breathbench_plugins.breathgru.recipe.pauses import Pause, find_pauses
-from breathbench_plugins.breathgru.spectrum import HOP
-from breathbench_plugins.breathgru.targets import runs
+from recipes.pauses import Pause, find_pauses
 
 # dB below the speech: deep enough for what a noise gate leaves of a breath.
 _HEARING = 85

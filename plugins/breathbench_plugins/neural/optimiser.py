@@ -10,9 +10,9 @@ import torch
 from numpy.typing import NDArray
 
 import breathbench
-from breathbench_plugins.breathgru.layers import Network
-from breathbench_plugins.breathgru.spectrum import Frames
-from breathbench_plugins.breathgru.targets import ANY, Targets
+from breathbench_plugins.neural.layers import Network
+from breathbench_plugins.neural.spectrum import Frames
+from breathbench_plugins.neural.targets import ANY, Targets
 
 # A few minutes of labels need more passes than hours do.
 LEAST_STEPS = 100
@@ -25,10 +25,12 @@ class Excerpt(NamedTuple):
 
 
 @contextmanager
-def seeded(seed: int, stage: int) -> Iterator[np.random.Generator]:
+def seeded(seed: int, stage: int, device: str = "cpu") -> Iterator[np.random.Generator]:
     """Randomness for one stage of training, whatever came before. torch's is restored after."""
     random = np.random.default_rng([seed % 2**64, stage])
-    with torch.random.fork_rng(), torch.backends.cudnn.flags(enabled=True, deterministic=True):
+    # Only the device in use is touched: another may be visible, yet unusable.
+    gpus = [torch.device(device)] if device.startswith("cuda") else []
+    with torch.random.fork_rng(gpus), torch.backends.cudnn.flags(enabled=True, deterministic=True):
         torch.manual_seed(int(random.integers(2**63)))
         yield random
 

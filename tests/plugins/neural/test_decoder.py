@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import lognorm
 
-from breathbench_plugins.breathgru.decoder import Duration, viterbi
+from breathbench_plugins.neural.decoder import Duration, viterbi
 
 
 def path_score(path, posteriors, durations, switch):

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import breathbench
-from breathbench_plugins.breathgru.recipe.corpus import FOLDER, two_parts
+from recipes.corpus import FOLDER, two_parts
 
 
 @click.command()

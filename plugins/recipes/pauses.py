@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import median_filter, uniform_filter1d
 
 import breathbench
-from breathbench_plugins.breathgru.spectrum import HOP, RATE, decibels, mel_power
-from breathbench_plugins.breathgru.targets import runs
+from breathbench_plugins.neural.spectrum import HOP, RATE, decibels, mel_power
+from breathbench_plugins.neural.targets import runs
 
 # Lengths are in frames, and levels in dB.
 _SPEECH_PROBABILITY = 0.75

@@ -6,10 +6,6 @@ import numpy as np
 
 import breathbench
 from breathbench import Samples, Segment
-from breathbench_plugins.breathgru.recipe.pauses import find_pauses
-from breathbench_plugins.breathgru.spectrum import RATE, STEP
-from breathbench_plugins.breathgru.store import temporary_store
-from breathbench_plugins.breathgru.targets import BACKGROUND, frame_targets
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     amplitude,
     at_level,
@@ -17,7 +13,11 @@ from breathbench_plugins.breathgru_plus.augmentation.signals import (
     faded,
 )
 from breathbench_plugins.breathgru_plus.augmentation.sources import Source
-from breathbench_plugins.breathgru_plus.recipe.labels import by_rule
+from breathbench_plugins.neural.spectrum import RATE, STEP
+from breathbench_plugins.neural.store import temporary_store
+from breathbench_plugins.neural.targets import BACKGROUND, frame_targets
+from recipes.breathgru_plus.labels import by_rule
+from recipes.pauses import find_pauses
 
 
 def pasted_breaths(dataset: breathbench.Dataset) -> Iterator[tuple[Samples, list[Segment]]]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import breathbench
-from breathbench_plugins.breathgru.recipe.corpus import librispeech
+from recipes.corpus import librispeech
 
 
 def readers(folder: Path, *, held_out: bool) -> breathbench.Dataset:

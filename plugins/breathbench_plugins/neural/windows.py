@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from breathbench_plugins.breathgru.spectrum import HOP, Frames
+from breathbench_plugins.neural.spectrum import HOP, Frames
 
 # Seconds at each inner edge of a window that the published network hears but does not label.
 CONTEXT = 1.0

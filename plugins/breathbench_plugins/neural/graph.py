@@ -15,7 +15,7 @@ from onnx import helper, numpy_helper
 from torch import nn
 
 if TYPE_CHECKING:
-    from breathbench_plugins.breathgru.layers import Network
+    from breathbench_plugins.neural.layers import Network
 
 
 class Graph:

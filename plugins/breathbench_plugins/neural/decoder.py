@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from breathbench_plugins.breathgru.spectrum import Frames
+from breathbench_plugins.neural.spectrum import Frames
 
 _PERCENTILE_99 = 2.326
 # In frames. Bounds the decoder's work where a few odd labels give a very wide prior.

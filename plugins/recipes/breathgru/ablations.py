@@ -10,8 +10,8 @@ import pandas as pd
 
 import breathbench
 from breathbench_plugins.breathgru import BreathGRU
-from breathbench_plugins.breathgru.recipe.corpus import FOLDER, two_parts
-from breathbench_plugins.breathgru.recipe.intervals import (
+from recipes.corpus import FOLDER, two_parts
+from recipes.intervals import (
     COUNTS,
     breaths_by_speaker,
     f1,

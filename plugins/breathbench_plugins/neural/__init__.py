@@ -1,0 +1,1 @@
+"""What the two BreathGRU networks share: spectrogram, training loop, model folder and decoder."""
