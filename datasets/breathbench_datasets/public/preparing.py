@@ -7,10 +7,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from breathbench import cache, cache_folder, note
+from breathbench import cache_folder, note
 from breathbench.dataset.card import CARD, read_card
-from breathbench.staging import staged
-from breathbench.storage import digest, file_digest
+from breathbench.files import cache
+from breathbench.files.staging import staged
+from breathbench.files.storage import digest, file_digest
 from breathbench_datasets.public.supply import Supply
 
 _HERE = Path(__file__).parent

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from breathbench import InputError, note, progress
-from breathbench.errors import listing
-from breathbench.labels.files import files_in
+from breathbench.core.errors import listing
+from breathbench.files.text import files_in
 from breathbench_datasets.public.downloading import Remote, download
 
 _LARGEST_MEMBER = 256 * 2**20

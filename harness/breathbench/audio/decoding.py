@@ -11,8 +11,8 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from breathbench.audio.wav import SLACK_BYTES, surplus
-from breathbench.errors import InputError
-from breathbench.labels.files import LONGEST_RECORDING
+from breathbench.core.errors import InputError
+from breathbench.files.text import LONGEST_RECORDING
 
 # FFmpeg picks a format by content, and would follow a playlist named `a.wav` to other files or to
 # the network. It may use only these formats, and may open nothing itself.

@@ -7,10 +7,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from breathbench import cache
 from breathbench.audio.channels import ChannelStatistics
-from breathbench.errors import InputError
-from breathbench.storage import digest, file_digest
+from breathbench.core.errors import InputError
+from breathbench.files import cache
+from breathbench.files.storage import digest, file_digest
 
 # Smaller files are hashed faster than their hash is looked up.
 _LARGE = 2**20

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from breathbench.errors import listing
-from breathbench.reporting import note
+from breathbench.core.errors import listing
+from breathbench.core.messages import note
 
 # Programs that stream put 0 or a huge number in place of the length.
 _STATED = range(1, 0x7F000000)

@@ -6,16 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from breathbench.authoring.trial import Finding, Trial
-from breathbench.errors import InputError, PluginError
-from breathbench.registry import Registry, plugin_file
-from breathbench.reporting import progress
-from breathbench.running.code_identity import identify
-from breathbench.running.entries import Entry, resolve
-from breathbench.running.jobs import Job
-from breathbench.running.predicting import vet
-from breathbench.running.workers import Workers
-from breathbench.segmenter import Segmenter, TrainableSegmenter
-from breathbench.tables import Table
+from breathbench.core.errors import InputError, PluginError
+from breathbench.core.messages import progress
+from breathbench.core.segmenter import Segmenter, TrainableSegmenter
+from breathbench.execution.code_identity import identify
+from breathbench.execution.entries import Entry, resolve
+from breathbench.execution.jobs import Job
+from breathbench.execution.predicting import vet
+from breathbench.execution.workers import Workers
+from breathbench.plugins.registry import Registry, plugin_file
+from breathbench.reports.tables import Table
 
 TIMEOUT = 120.0
 

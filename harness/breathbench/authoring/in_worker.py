@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from breathbench.audio import Samples
+from breathbench.core.errors import explain
+from breathbench.core.segmenter import Segmenter
 from breathbench.dataset.model import Dataset
-from breathbench.errors import explain
-from breathbench.registry import plugin_context
-from breathbench.running.in_worker import seed_everything
-from breathbench.running.jobs import Job
-from breathbench.running.prediction import Prediction, apply
-from breathbench.running.training import train
-from breathbench.segmenter import Segmenter
+from breathbench.execution.in_worker import seed_everything
+from breathbench.execution.jobs import Job
+from breathbench.execution.prediction import Prediction, apply
+from breathbench.plugins.registry import plugin_context
+from breathbench.workflows.train import train
 
 _LOADED: dict[str, Segmenter] = {}
 

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from breathbench.errors import InputError
-from breathbench.registry import Registry
+from breathbench.core.errors import InputError
+from breathbench.plugins.registry import Registry
 
 _NAME = re.compile(r"[A-Za-z0-9]+([-_][A-Za-z0-9]+)*")
 _LONGEST = 40

@@ -12,9 +12,9 @@ from breathbench.authoring import in_worker
 from breathbench.authoring.signals import NOISE, SIGNALS, SPEECH
 from breathbench.dataset.loading import load_dataset
 from breathbench.dataset.model import TRAIN
-from breathbench.running.jobs import Job
-from breathbench.running.prediction import Prediction
-from breathbench.running.workers import Worker, WorkerError
+from breathbench.execution.jobs import Job
+from breathbench.execution.prediction import Prediction
+from breathbench.execution.workers import Worker, WorkerError
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from breathbench.cli import commands
-from breathbench.errors import InputError, PluginError, unknown
+from breathbench.core.errors import InputError, PluginError, unknown
 
 
 class _BadInput(click.ClickException):

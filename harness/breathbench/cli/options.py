@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import click
 
-from breathbench.errors import InputError
+from breathbench.core.errors import InputError
 from breathbench.scoring.rule import Average, Match
 
 Command = Callable[..., Any]

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from breathbench.audio.wav import note_wrong_lengths
+from breathbench.core.errors import InputError, listing
+from breathbench.core.messages import note
+from breathbench.core.problems import Problems
 from breathbench.dataset.manifest import Manifest, absolute, find_manifest, read_manifest
-from breathbench.errors import InputError, listing
-from breathbench.labels.files import AUDIO_EXTENSIONS, files_in
+from breathbench.files.text import AUDIO_EXTENSIONS, files_in
 from breathbench.labels.pairing import shared_depth
-from breathbench.labels.problems import Problems
-from breathbench.reporting import note
 
 
 def find_audio(paths: Iterable[Path]) -> dict[str, Path]:

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from breathbench.audio import AudioInfo, probe_audio
 from breathbench.audio.wav import note_wrong_lengths
+from breathbench.core.errors import InputError, unknown
+from breathbench.core.messages import note, progress
+from breathbench.core.problems import Problems
 from breathbench.dataset.card import CARD, card_reading, read_card
 from breathbench.dataset.discovery import audio_in, note_unlisted, recording_ids
 from breathbench.dataset.manifest import Listed, absolute, find_manifest, read_manifest
 from breathbench.dataset.model import Card, Dataset, Reading, Recording
 from breathbench.dataset.references import listed_references, paired_references
 from breathbench.dataset.speakers import speakers_of
-from breathbench.errors import InputError, unknown
+from breathbench.files.text import AUDIO_EXTENSIONS, files_in
 from breathbench.labels.collection import note_model_made
-from breathbench.labels.files import AUDIO_EXTENSIONS, files_in
 from breathbench.labels.interpreting import Interpreter
-from breathbench.labels.problems import Problems
-from breathbench.reporting import note, progress
 
 
 def load_dataset(
@@ -102,7 +102,7 @@ def _locate(dataset: str | Path, source: Path | None) -> tuple[Path, str | None]
     """The folder or manifest, and the registered name if it was asked for by one."""
     path = Path(dataset).expanduser()
     if isinstance(dataset, str) and not {"/", os.sep} & set(dataset):
-        from breathbench.registry import Registry
+        from breathbench.plugins.registry import Registry
 
         corpora = Registry().corpora
         if dataset in corpora:

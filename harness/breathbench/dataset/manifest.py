@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from breathbench.errors import InputError
+from breathbench.core.errors import InputError
+from breathbench.core.problems import Problems, encoding_hint, quoted
+from breathbench.files.text import file_named, read_bytes, read_text
 from breathbench.labels.annotation import ParseError, located
 from breathbench.labels.cells import DELIMITERS, SPREADSHEETS, Line, read_sheets, split_text
 from breathbench.labels.classes import folded
 from breathbench.labels.columns import matching, sole, words_of
-from breathbench.labels.files import file_named, read_bytes, read_text
-from breathbench.labels.problems import Problems, encoding_hint, quoted
 
 _NAMES = {
     "audio": [

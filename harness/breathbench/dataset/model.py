@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Self
 from unicodedata import normalize
 
-from breathbench.errors import unknown
+from breathbench.core.errors import unknown
+from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS, Segment
+from breathbench.files.storage import digest
 from breathbench.scoring.rule import Rule
-from breathbench.segments import CLASSES, MICROSECONDS, Segment
-from breathbench.storage import digest
 
 TRAIN = "train"
 TEST = "test"
@@ -100,7 +100,9 @@ class Dataset:
             for start, end, label in recording.reference or ()
             if end > start
         }
-        return tuple(label for label in CLASSES if label in marked or label in self.card.annotated)
+        return tuple(
+            label for label in MAIN_CLASSES if label in marked or label in self.card.annotated
+        )
 
     @property
     def fingerprint(self) -> str:

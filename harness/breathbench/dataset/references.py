@@ -4,8 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from breathbench.core.errors import listing
+from breathbench.core.messages import note
+from breathbench.core.problems import Problems
+from breathbench.core.segments import Segment
 from breathbench.dataset.manifest import Manifest
-from breathbench.errors import listing
+from breathbench.files.outputs import unedited_outputs
 from breathbench.labels.collection import (
     Entry,
     file_entries,
@@ -16,10 +20,6 @@ from breathbench.labels.collection import (
 )
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.pairing import pair_names
-from breathbench.labels.problems import Problems
-from breathbench.outputs import unedited_outputs
-from breathbench.reporting import note
-from breathbench.segments import Segment
 
 
 class Reference(NamedTuple):

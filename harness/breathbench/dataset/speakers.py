@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from breathbench.errors import InputError, listing
-from breathbench.labels.problems import Problems
+from breathbench.core.errors import InputError, listing
+from breathbench.core.problems import Problems
 
 FOLDER = "folder"
 _FIELD = "{speaker}"

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from breathbench.core.errors import listing
+from breathbench.core.problems import Problems
+from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS
 from breathbench.dataset.loading import load_leniently
 from breathbench.dataset.model import Dataset, Reading, Recording
-from breathbench.errors import listing
-from breathbench.escaping import plain
-from breathbench.labels.problems import Problems
+from breathbench.files.escaping import plain
 from breathbench.scoring.events import events_by_label
-from breathbench.segments import CLASSES, MICROSECONDS
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _facts(dataset: Dataset) -> Iterator[tuple[str, str]]:
         if (seconds := events.lengths / MICROSECONDS).size:
             typical = _span(float(np.median(seconds)))
             yield label.title(), f"{seconds.size} marked, {_span(seconds.sum())}; median {typical}"
-        elif label in CLASSES:
+        elif label in MAIN_CLASSES:
             yield label.title(), "0 marked" if label in dataset.annotated else "not annotated"
     yield "Labelled by", card.labelled_by
     yield "Licence", card.licence

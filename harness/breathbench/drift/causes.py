@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
+from breathbench.core.parameters import shown
 from breathbench.drift.report import Change
-from breathbench.parameters import shown
 from breathbench.results.model import SegmenterInfo, Setup
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from breathbench.core.errors import InputError, listing, refuse_misspelt
+from breathbench.core.messages import note
 from breathbench.drift.comparability import require_comparable
 from breathbench.drift.comparing import Comparison
 from breathbench.drift.config import DriftConfig, read_config
 from breathbench.drift.formats import format_drift
 from breathbench.drift.report import DriftReport, SegmenterReport
 from breathbench.drift.rerunning import RerunOptions, rerun
-from breathbench.errors import InputError, listing, refuse_misspelt
-from breathbench.reporting import note
 from breathbench.results.folder import RESULT_FILE, load_result, save_result
 from breathbench.results.model import Result
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from breathbench.core.errors import InputError, listing
 from breathbench.dataset.model import Dataset
-from breathbench.errors import InputError, listing
 from breathbench.results.assembly import fingerprint_of
 from breathbench.results.model import Result, SegmenterInfo
 

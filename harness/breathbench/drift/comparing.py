@@ -5,15 +5,15 @@ from functools import partial
 
 import pandas as pd
 
+from breathbench.core.errors import by_reason, listing
+from breathbench.core.segments import MAIN_CLASSES
 from breathbench.drift import causes, differences
 from breathbench.drift.comparability import paired_recordings, paired_segmenters
 from breathbench.drift.config import DriftConfig
 from breathbench.drift.movement import Movement
 from breathbench.drift.report import DriftReport, SegmenterReport
-from breathbench.errors import by_reason, listing
 from breathbench.results.model import Result, SegmenterInfo
 from breathbench.scoring.scores import scores_from_counts
-from breathbench.segments import CLASSES
 
 
 class Comparison:
@@ -84,7 +84,7 @@ class Comparison:
         self, old: pd.DataFrame, new: pd.DataFrame, recordings: list[bool]
     ) -> differences.Values:
         """What the new counts of some recordings do to the scores. Any other change remains."""
-        rows = pd.Series(recordings * len(CLASSES))
+        rows = pd.Series(recordings * len(MAIN_CLASSES))
         undone = pd.concat([old[rows], new[~rows]], join="inner").sort_index().assign(segmenter="")
         rule, annotated = self._baseline.rule, self._baseline.dataset.annotated
         before, after = (
@@ -101,7 +101,7 @@ def _stored(result: Result, name: str) -> differences.Values:
 
 def _counts(result: Result, name: str, ids: list[str]) -> pd.DataFrame:
     counts = result.counts[result.counts["segmenter"] == name].set_index(["label", "recording"])
-    order = pd.MultiIndex.from_product([CLASSES, ids], names=["label", "recording"])
+    order = pd.MultiIndex.from_product([MAIN_CLASSES, ids], names=["label", "recording"])
     return counts.reindex(order).reset_index()
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from breathbench.errors import InputError, unknown
-from breathbench.labels.files import read_text
+from breathbench.core.errors import InputError, unknown
+from breathbench.files.text import read_text
 from breathbench.scoring.metrics import METRICS
 
 BOUNDARY_SHIFT = "boundary_shift"

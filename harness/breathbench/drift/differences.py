@@ -8,13 +8,13 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS
 from breathbench.drift.config import BOUNDARY_SHIFT
 from breathbench.drift.movement import Movement
 from breathbench.drift.report import Difference, Mover, Verdict
 from breathbench.scoring.events import Integers
 from breathbench.scoring.metrics import METRICS, Floats
 from breathbench.scoring.scores import OVERALL
-from breathbench.segments import CLASSES, MICROSECONDS
 
 # (label, metric) -> value
 Values: TypeAlias = Mapping[tuple[str, str], float]
@@ -51,7 +51,7 @@ def score_differences(
 
 def boundary_differences(movement: Movement, tolerance: Tolerance) -> Iterator[Difference]:
     limit = tolerance(BOUNDARY_SHIFT)
-    for label in CLASSES:
+    for label in MAIN_CLASSES:
         if (shift := movement.shift(label)) > limit + _ROUNDING:
             yield Difference(label, BOUNDARY_SHIFT, 0.0, shift, shift, limit, "moved")
 
@@ -74,7 +74,7 @@ def movers(
     old: pd.DataFrame, new: pd.DataFrame, relabelled: Integers, annotated: Collection[str]
 ) -> list[Mover]:
     """The recordings that changed, from a segmenter's counts with the same rows on both sides."""
-    names = [(label, metric) for metric in METRICS for label in CLASSES]
+    names = [(label, metric) for metric in METRICS for label in MAIN_CLASSES]
     before, after = (_by_recording(counts) for counts in (old, new))
     scored = np.array([label in annotated for label, _ in names])
     before[~scored] = after[~scored] = nan
@@ -96,7 +96,7 @@ def movers(
 
 def _by_recording(counts: pd.DataFrame) -> Floats:
     """A row for each metric and class, and a column for each recording."""
-    columns = {str(name): counts[name].to_numpy().reshape(len(CLASSES), -1) for name in counts}
+    columns = {str(name): counts[name].to_numpy().reshape(len(MAIN_CLASSES), -1) for name in counts}
     return np.concatenate([metric.value(columns) for metric in METRICS.values()])
 
 

@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 
 import msgspec
 
-from breathbench import escaping
+from breathbench.core.errors import listing, unknown
 from breathbench.drift.config import BOUNDARY_SHIFT
 from breathbench.drift.report import Change, Difference, DriftReport, SegmenterReport
-from breathbench.errors import listing, unknown
-from breathbench.tables import Table
+from breathbench.files import escaping
+from breathbench.reports.tables import Table
 
 _MOST_MOVERS = 5
 _NOT_XML = re.compile("[^\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS, Segment
 from breathbench.drift.config import Jitter
 from breathbench.scoring.events import FAR, Integers, events_by_label
-from breathbench.segments import CLASSES, MICROSECONDS, Segment
 
 # A boundary with no counterpart this near, in microseconds, counts as having moved this far.
 _REACH = 100_000
@@ -22,7 +22,7 @@ class Movement:
         keep_touching: bool = False,
     ) -> None:
         before, after = events_by_label(old, keep_touching), events_by_label(new, keep_touching)
-        self._events = {label: (before[label], after[label]) for label in CLASSES}
+        self._events = {label: (before[label], after[label]) for label in MAIN_CLASSES}
         self._size = len(old)
 
     def shift(self, label: str) -> float:

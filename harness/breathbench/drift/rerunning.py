@@ -7,19 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
+from breathbench.core.errors import InputError, explain, listing, unknown
+from breathbench.core.segmenter import TrainableSegmenter
 from breathbench.dataset.model import Dataset
+from breathbench.dataset.splits import scored_part
+from breathbench.dataset.training_data import read_model
 from breathbench.drift.comparability import require_dataset
-from breathbench.errors import InputError, explain, listing, unknown
-from breathbench.models import read_model
-from breathbench.registry import Plugin, Registry, plugin_context, plugin_file
+from breathbench.execution.entries import Request, resolve
+from breathbench.execution.predicting import vet
+from breathbench.execution.workers import Workers
+from breathbench.plugins.registry import Plugin, Registry, plugin_context, plugin_file
 from breathbench.results.datasets import open_location
 from breathbench.results.model import Result, SegmenterInfo
-from breathbench.running.benchmark import benchmark
-from breathbench.running.entries import Request, resolve
-from breathbench.running.predicting import vet
-from breathbench.running.selection import scored_part
-from breathbench.running.workers import Workers
-from breathbench.segmenter import TrainableSegmenter
+from breathbench.workflows.run import benchmark
 
 
 class RerunOptions(TypedDict, total=False):

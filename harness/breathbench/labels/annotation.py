@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from breathbench.errors import InputError
+from breathbench.core.errors import InputError
 
 
 class Row(NamedTuple):

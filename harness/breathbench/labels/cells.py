@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from breathbench.files.text import LARGEST_TEXT
 from breathbench.labels.annotation import ParseError
-from breathbench.labels.files import LARGEST_TEXT
 
 # A line's number and its cells, stripped. Blank lines and empty cells at the end are left out.
 Line: TypeAlias = tuple[int, list[str]]

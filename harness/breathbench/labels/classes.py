@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 
-from breathbench.errors import unknown
-from breathbench.segments import BREATH, IGNORE, SPEECH
+from breathbench.core.errors import unknown
+from breathbench.core.segments import BREATH, IGNORE, SPEECH
 
 BACKGROUND = "background"
 TARGETS = (BREATH, SPEECH, IGNORE, BACKGROUND)

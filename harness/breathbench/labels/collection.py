@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from breathbench.core.errors import InputError, listing
+from breathbench.core.messages import note
+from breathbench.core.problems import Problems, encoding_hint
+from breathbench.core.segments import Segment
 from breathbench.dataset.model import Reading
-from breathbench.errors import InputError, listing
+from breathbench.files.outputs import unedited_outputs
+from breathbench.files.text import files_in, read_bytes
 from breathbench.labels.annotation import Annotation, NotLabelsError, Row
-from breathbench.labels.files import files_in, read_bytes
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.pairing import pair_names, split_extension
-from breathbench.labels.problems import Problems, encoding_hint
 from breathbench.labels.reading import LABEL_EXTENSIONS, parse_file
-from breathbench.outputs import unedited_outputs
-from breathbench.reporting import note
-from breathbench.segments import Segment
 
 # Expected beside labels. They are read all the same, in case a recording has such a name.
 _PAPERWORK = re.compile(

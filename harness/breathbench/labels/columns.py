@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from breathbench.core.problems import quoted
 from breathbench.labels.annotation import ParseError
-from breathbench.labels.problems import quoted
 from breathbench.labels.times import UNITS
 
 # Names for each column, without spaces. A later group counts only if no earlier one is there.

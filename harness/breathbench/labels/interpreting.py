@@ -5,9 +5,12 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from breathbench.core.errors import InputError, listing, unknown
+from breathbench.core.messages import note
+from breathbench.core.problems import Problems, encoding_hint, quoted
+from breathbench.core.segments import BREATH, SPEECH, Segment, checked_segment
 from breathbench.dataset.model import Reading
-from breathbench.errors import InputError, listing, unknown
-from breathbench.escaping import plain
+from breathbench.files.escaping import plain
 from breathbench.labels.annotation import Annotation, Row, located
 from breathbench.labels.classes import (
     BACKGROUND,
@@ -19,9 +22,6 @@ from breathbench.labels.classes import (
     ticked_class,
     usual_class,
 )
-from breathbench.labels.problems import Problems, encoding_hint, quoted
-from breathbench.reporting import note
-from breathbench.segments import BREATH, SPEECH, Segment, checked_segment
 
 # Seconds. No breath lasts this long.
 _LONG_BREATH = 60

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from breathbench.core.errors import InputError, listing
+from breathbench.core.problems import Problems
+from breathbench.core.segments import Segment
 from breathbench.dataset.model import Reading
-from breathbench.errors import InputError, listing
+from breathbench.files.text import read_bytes, read_text
 from breathbench.labels.annotation import (
     Annotation,
     NotLabelsError,
@@ -12,15 +15,12 @@ from breathbench.labels.annotation import (
     located,
 )
 from breathbench.labels.cells import SPREADSHEETS
-from breathbench.labels.files import read_bytes, read_text
 from breathbench.labels.formats.json import parse_json
 from breathbench.labels.formats.lab import parse_lab
 from breathbench.labels.formats.rttm import parse_rttm
 from breathbench.labels.formats.table import parse_table, parse_workbook
 from breathbench.labels.formats.textgrid import is_textgrid, parse_textgrid
 from breathbench.labels.interpreting import Interpreter
-from breathbench.labels.problems import Problems
-from breathbench.segments import Segment
 
 LABEL_EXTENSIONS = frozenset(
     {".txt", ".csv", ".tsv", ".tab", ".gt", ".ann", ".textgrid", ".eaf", ".rttm", ".lab", ".json"}

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from breathbench.core.problems import quoted
 from breathbench.labels.annotation import ParseError
-from breathbench.labels.problems import quoted
 
 # Seconds in each unit.
 UNITS = {

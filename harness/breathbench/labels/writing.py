@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from breathbench.errors import InputError, unknown
-from breathbench.escaping import to_cell
-from breathbench.segments import BREATH, CLASSES, IGNORE, SPEECH, Segment, checked_segment
-from breathbench.storage import atomic_write
+from breathbench.core.errors import InputError, unknown
+from breathbench.core.segments import BREATH, IGNORE, MAIN_CLASSES, SPEECH, Segment, checked_segment
+from breathbench.files.escaping import to_cell
+from breathbench.files.storage import atomic_write
 
 FORMATS = {
     "audacity": ".txt",
@@ -148,7 +148,7 @@ def _rttm(labels: _Labels) -> str:
 
 def _textgrid(labels: _Labels) -> str:
     """A tier for each class. Segments that overlap within a class get a further one."""
-    tiers: list[tuple[str, list[Segment]]] = [(label, []) for label in CLASSES]
+    tiers: list[tuple[str, list[Segment]]] = [(label, []) for label in MAIN_CLASSES]
     for segment in sorted(s for s in labels.segments if s.end > s.start):
         for label, tier in tiers:
             if label == segment.label and (not tier or tier[-1].end <= segment.start):

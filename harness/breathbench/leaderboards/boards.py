@@ -5,20 +5,20 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
+from breathbench.core.errors import check_seed
+from breathbench.core.messages import note
+from breathbench.core.segments import BREATH
 from breathbench.dataset.model import Dataset
-from breathbench.errors import check_seed
 from breathbench.leaderboards.entrants import entrants_of
 from breathbench.leaderboards.figures import figures_of
 from breathbench.leaderboards.groups import is_speaker, split
 from breathbench.leaderboards.inspection import worst_pictures
 from breathbench.leaderboards.lineup import Lineup, line_up
-from breathbench.leaderboards.measures import MEASURES, checked_metric
 from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.originals import DatasetOrFolder, original_datasets
 from breathbench.leaderboards.sources import ResultOrFolder, Source, comparable_sources
-from breathbench.reporting import note
+from breathbench.scoring.measures import MEASURES, checked_metric
 from breathbench.scoring.metrics import METRICS, Metric
-from breathbench.segments import BREATH
 
 
 def leaderboard(

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from breathbench.core.parameters import shown
 from breathbench.leaderboards.model import Entrant
 from breathbench.leaderboards.sources import Source
-from breathbench.parameters import shown
 
 
 def entrants_of(sources: Sequence[Source], names: Sequence[str]) -> Iterator[Entrant]:

@@ -5,13 +5,13 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from breathbench.leaderboards.bootstrap import resample
-from breathbench.leaderboards.intervals import interval
+from breathbench.core.segments import BREATH
 from breathbench.leaderboards.lineup import Lineup
-from breathbench.leaderboards.ranking import rank
+from breathbench.scoring.bootstrap import resample
+from breathbench.scoring.intervals import interval
 from breathbench.scoring.metrics import Metric
+from breathbench.scoring.ranking import rank
 from breathbench.scoring.scores import EVENT_COUNTS, LABELS
-from breathbench.segments import BREATH
 
 RANKS = ("rank", "best_rank", "worst_rank")
 

@@ -4,14 +4,14 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from breathbench import escaping
-from breathbench.errors import InputError, unknown
+from breathbench.core.errors import InputError, unknown
+from breathbench.files import escaping
+from breathbench.files.signature import SIGNATURE
 from breathbench.leaderboards import wording
 from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.records import records
 from breathbench.leaderboards.sections import Cell, Section, Sections
-from breathbench.signature import SIGNATURE
-from breathbench.tables import Table, format_records
+from breathbench.reports.tables import Table, format_records
 
 FORMATS = ("table", "markdown", "latex", "csv", "json", "html")
 

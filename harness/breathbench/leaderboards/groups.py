@@ -5,12 +5,12 @@ from collections import defaultdict
 
 import numpy as np
 
+from breathbench.core.errors import InputError, unknown
+from breathbench.core.names import numbered
+from breathbench.core.parameters import shown
 from breathbench.dataset.model import Dataset
-from breathbench.errors import InputError, unknown
 from breathbench.leaderboards.lineup import Lineup
 from breathbench.leaderboards.originals import counterparts
-from breathbench.names import numbered
-from breathbench.parameters import shown
 
 SPEAKER = "speaker"
 BLANK = "(blank)"

@@ -7,21 +7,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from breathbench.core.errors import InputError, listing, unknown
+from breathbench.core.names import numbered
+from breathbench.core.segments import BREATH, MAIN_CLASSES, Segment
 from breathbench.dataset.model import Dataset, Recording
-from breathbench.errors import InputError, listing, unknown
 from breathbench.leaderboards import wording
-from breathbench.leaderboards.bootstrap import divide
 from breathbench.leaderboards.lineup import Lineup, count_arrays, recording_order
-from breathbench.leaderboards.measures import checked_metric
 from breathbench.leaderboards.originals import DatasetOrFolder, counterparts, original_datasets
 from breathbench.leaderboards.sources import ResultOrFolder, Source
-from breathbench.names import numbered
+from breathbench.reports.tables import Table, format_number, format_records
 from breathbench.results.folder import load_result
 from breathbench.results.model import Result
+from breathbench.scoring.bootstrap import divide
+from breathbench.scoring.measures import checked_metric
 from breathbench.scoring.metrics import Floats, Metric
 from breathbench.scoring.scores import EVENT_COUNTS, OVERALL
-from breathbench.segments import BREATH, CLASSES, Segment
-from breathbench.tables import Table, format_number, format_records
 
 
 def worst_recordings(
@@ -38,7 +38,7 @@ def worst_recordings(
     """
     measure, result = checked_metric(metric, label), _loaded(result)
     if unmarked := [
-        CLASSES[i] for i in _classes(label) if CLASSES[i] not in result.dataset.annotated
+        MAIN_CLASSES[i] for i in _classes(label) if MAIN_CLASSES[i] not in result.dataset.annotated
     ]:
         raise InputError(f"{result.dataset.name} marks no {unmarked[0]}. Choose another --label.")
     if top < 1:
@@ -150,7 +150,7 @@ def _chosen(result: Result, segmenters: str | Iterable[str]) -> list[str]:
 
 
 def _classes(label: str) -> list[int]:
-    return [i for i, name in enumerate(CLASSES) if label in (name, OVERALL)]
+    return [i for i, name in enumerate(MAIN_CLASSES) if label in (name, OVERALL)]
 
 
 def _per_recording(
@@ -178,7 +178,7 @@ def _draw(
     start: float = 0,
     end: float | None = None,
 ) -> bytes:
-    from breathbench.pictures import draw_recording  # matplotlib is slow to import
+    from breathbench.reports.pictures import draw_recording  # matplotlib is slow to import
 
     title = f"{name} in {result.dataset.name}{', synthetic data' * result.dataset.synthetic}"
     if condition := result.setup.condition:

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from breathbench.core.names import numbered
+from breathbench.core.segments import MAIN_CLASSES
 from breathbench.dataset.model import Recording
 from breathbench.leaderboards.sources import Source
-from breathbench.names import numbered
 from breathbench.results.model import Result
 from breathbench.scoring.counts import KEYS
 from breathbench.scoring.events import Integers
-from breathbench.segments import CLASSES
 
 ALL_SPEECH = "(all speech)"
 
@@ -61,7 +61,7 @@ def line_up(sources: Sequence[Source]) -> Lineup:
 
 def count_arrays(counts: pd.DataFrame, recordings: int) -> dict[str, NDArray[Any]]:
     """Each column of a counts table, with axes segmenter, class and recording."""
-    shape = (-1, len(CLASSES), recordings)
+    shape = (-1, len(MAIN_CLASSES), recordings)
     return {name: counts[name].to_numpy().reshape(shape) for name in counts.columns.drop(KEYS)}
 
 

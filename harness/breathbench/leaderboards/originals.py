@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+from breathbench.core.errors import InputError, listing
 from breathbench.dataset.model import Dataset, Recording
-from breathbench.errors import InputError, listing
 from breathbench.results.model import Result
 
 DatasetOrFolder: TypeAlias = Dataset | str | Path

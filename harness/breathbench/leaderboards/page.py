@@ -9,15 +9,15 @@ from math import isfinite
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from breathbench import escaping
+from breathbench.core.names import numbered
+from breathbench.files import escaping
+from breathbench.files.signature import SIGNATURE
 from breathbench.leaderboards import charts, wording
 from breathbench.leaderboards.lineup import ALL_SPEECH
-from breathbench.leaderboards.measures import BY_OVERLAP, BY_TOLERANCE
 from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.sections import Sections
-from breathbench.names import numbered
+from breathbench.scoring.measures import BY_OVERLAP, BY_TOLERANCE
 from breathbench.scoring.metrics import METRICS
-from breathbench.signature import SIGNATURE
 
 
 def page(boards: Sequence[Board]) -> str:

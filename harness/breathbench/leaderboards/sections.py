@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
+from breathbench.core.segments import BREATH, SPEECH
 from breathbench.leaderboards import wording
-from breathbench.leaderboards.intervals import ALPHA
 from breathbench.leaderboards.lineup import ALL_SPEECH
-from breathbench.leaderboards.measures import BY_OVERLAP, BY_TOLERANCE, TIME_SPENT
 from breathbench.leaderboards.model import Board
+from breathbench.reports.tables import TITLES, format_number
+from breathbench.scoring.intervals import ALPHA
+from breathbench.scoring.measures import BY_OVERLAP, BY_TOLERANCE, TIME_SPENT
 from breathbench.scoring.metrics import METRICS, Metric
 from breathbench.scoring.scores import EVENT_COUNTS, LABELS
-from breathbench.segments import BREATH, SPEECH
-from breathbench.tables import TITLES, format_number
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from breathbench.errors import InputError
+from breathbench.core.errors import InputError
 from breathbench.results.folder import RESULT_FILE, load_result
 from breathbench.results.model import Result
 from breathbench.scoring.rule import Rule

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from breathbench.leaderboards.bootstrap import RESAMPLES
-from breathbench.leaderboards.intervals import ALPHA
 from breathbench.leaderboards.lineup import ALL_SPEECH
 from breathbench.leaderboards.model import Board
+from breathbench.scoring.bootstrap import RESAMPLES
+from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 
 FEW_SPEAKERS = 10

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from breathbench.core.segments import SPEECH, Segment
 from breathbench.dataset.model import Dataset
+from breathbench.execution.prediction import Prediction
+from breathbench.files.storage import digest
 from breathbench.results.model import DatasetInfo, Location, Result, SegmenterInfo, Setup
-from breathbench.running.prediction import Prediction
 from breathbench.scoring.counts import count
 from breathbench.scoring.rule import Rule
 from breathbench.scoring.scores import note_unscored, scores_from_counts
-from breathbench.segments import SPEECH, Segment
-from breathbench.storage import digest
 
 
 def assemble(

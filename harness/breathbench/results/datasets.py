@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from breathbench.core.errors import InputError
 from breathbench.dataset.loading import load_dataset
 from breathbench.dataset.model import Dataset
-from breathbench.errors import InputError
+from breathbench.dataset.splits import scored_part
 from breathbench.results.assembly import fingerprint_of
 from breathbench.results.model import Location, Result
-from breathbench.running.selection import scored_part
 
 
 def open_location(location: Location, instead: Dataset | str | Path | None = None) -> Dataset:

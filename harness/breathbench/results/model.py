@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from breathbench.conditions import Condition
+from breathbench.audio.conditions import Condition
+from breathbench.core.segments import Segment
 from breathbench.dataset.model import Reading
 from breathbench.scoring.rule import Rule
-from breathbench.segments import Segment
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from breathbench import cache
-from breathbench.storage import digest
+from breathbench.files import cache
+from breathbench.files.storage import digest
 
 _RELATIVE = "relative_path"
 _LOCAL = "local_key"

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from breathbench.core.segments import IGNORE, MAIN_CLASSES, MICROSECONDS, Segment
 from breathbench.scoring.events import FAR, STRIDE, Events, Integers, events_by_label, overlaps
 from breathbench.scoring.matching import Candidates
 from breathbench.scoring.rule import Rule
-from breathbench.segments import CLASSES, IGNORE, MICROSECONDS, Segment
 
 KEYS = ["segmenter", "recording", "label"]
 # The points of the two curves, and the column that stands in for `pairs` or `boundary_hits`.
@@ -31,7 +31,11 @@ def count(
 ) -> pd.DataFrame:
     """`count_columns` as a table, with a row for each class and recording, in that order."""
     columns = count_columns(references, predictions, rule, curves=curves)
-    keys = (segmenter, list(references) * len(CLASSES), np.repeat(CLASSES, len(references)))
+    keys = (
+        segmenter,
+        list(references) * len(MAIN_CLASSES),
+        np.repeat(MAIN_CLASSES, len(references)),
+    )
     return pd.DataFrame(
         dict(zip(KEYS, keys, strict=True)) | {name: c.ravel() for name, c in columns.items()}
     )
@@ -51,11 +55,11 @@ def count_columns(
     """
     marked = events_by_label(references, rule.keep_touching)
     found = events_by_label({name: predictions[name] for name in references}, rule.keep_touching)
-    reference = {label: marked[label].without(marked[IGNORE]) for label in CLASSES}
-    predicted = {label: found[label].without(marked[IGNORE]) for label in CLASSES}
+    reference = {label: marked[label].without(marked[IGNORE]) for label in MAIN_CLASSES}
+    predicted = {label: found[label].without(marked[IGNORE]) for label in MAIN_CLASSES}
     size = len(references)
     classes = []
-    for label, other in zip(CLASSES, reversed(CLASSES), strict=True):
+    for label, other in zip(MAIN_CLASSES, reversed(MAIN_CLASSES), strict=True):
         candidates = Candidates(reference[label], predicted[label])
         columns = _class_counts(candidates, rule, size)
         if curves:

@@ -12,8 +12,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from breathbench.errors import InputError, unknown
-from breathbench.segments import (
+from breathbench.core.errors import InputError, unknown
+from breathbench.core.segments import (
     CLASSES,
     IGNORE,
     LATEST_TIME,

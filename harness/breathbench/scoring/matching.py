@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from breathbench.core.segments import MICROSECONDS
 from breathbench.scoring.events import Events, Integers, Overlaps, overlaps
 from breathbench.scoring.rule import Rule
-from breathbench.segments import MICROSECONDS
 
 # IoUs are added as integers with this many binary places. Floats would break true ties at random,
 # and fractions grow without bound along a chain of events.

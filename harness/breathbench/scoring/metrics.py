@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from breathbench.segments import MICROSECONDS
+from breathbench.core.segments import MICROSECONDS
 
 # A column of the counts table -> its values, or their sums, in any shape.
 Counts: TypeAlias = Mapping[str, Any]

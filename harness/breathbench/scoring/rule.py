@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self, TypedDict, get_args
 
-from breathbench.errors import InputError, unknown
-from breathbench.segments import LATEST_TIME
+from breathbench.core.errors import InputError, unknown
+from breathbench.core.segments import LATEST_TIME
 
 Match = Literal["iou", "reference", "shorter", "collar"]
 Average = Literal["pooled", "recording"]

@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from breathbench.errors import InputError, listing
-from breathbench.reporting import note
+from breathbench.core.errors import InputError, listing
+from breathbench.core.messages import note
+from breathbench.core.segments import MAIN_CLASSES, Segment
 from breathbench.scoring.counts import KEYS, count_columns
 from breathbench.scoring.metrics import METRICS, Counts, Floats
 from breathbench.scoring.rule import Rule
-from breathbench.segments import CLASSES, Segment
 
 OVERALL = "overall"
-LABELS = (*CLASSES, OVERALL)
+LABELS = (*MAIN_CLASSES, OVERALL)
 EVENT_COUNTS = ("reference_events", "predicted_events", "pairs")
 
 
@@ -43,7 +43,7 @@ def score_segments(
     rule = rule or Rule()
     columns = count_columns(references, predictions, rule)
     marked = columns["reference_events"]
-    annotated = [c for i, c in enumerate(CLASSES) if marked[i].any() or c in annotated]
+    annotated = [c for i, c in enumerate(MAIN_CLASSES) if marked[i].any() or c in annotated]
     scores = _scores([name], {key: c[None] for key, c in columns.items()}, rule, annotated)
     note_unscored(scores, annotated)
     return scores
@@ -57,7 +57,7 @@ def scores_from_counts(
     `counts` is whole tables from `count`, one after another, or the same recordings from each.
     """
     segmenters = list(counts["segmenter"].unique())
-    shape = (len(segmenters), len(CLASSES), -1)
+    shape = (len(segmenters), len(MAIN_CLASSES), -1)
     columns = {str(c): counts[c].to_numpy().reshape(shape) for c in counts if c not in KEYS}
     return _scores(segmenters, columns, rule, annotated)
 
@@ -71,7 +71,7 @@ def _scores(
     source = totals if pooled else columns
     # Axes: segmenter, class, metric, recording. Pooling leaves one recording.
     values = np.stack([metric.value(source) for metric in METRICS.values()], axis=2)
-    values[:, [label not in annotated for label in CLASSES]] = np.nan
+    values[:, [label not in annotated for label in MAIN_CLASSES]] = np.nan
     means = _with_overall(_mean(values))
     table = {
         "segmenter": [name for name in segmenters for _ in range(len(LABELS) * len(METRICS))],
@@ -88,7 +88,7 @@ def _scores(
 
 
 def note_unscored(scores: pd.DataFrame, annotated: Collection[str]) -> None:
-    for label in CLASSES:
+    for label in MAIN_CLASSES:
         if label not in annotated:
             rows = scores[scores["label"] == label].drop_duplicates("segmenter")
             if unscored := rows["predicted_events"].sum():

@@ -6,9 +6,9 @@ import pytest
 
 import breathbench
 from breathbench import Segment
+from breathbench.execution.prediction import Prediction
 from breathbench.results.assembly import assemble
 from breathbench.results.model import SegmenterInfo, Setup
-from breathbench.running.prediction import Prediction
 
 PLUGIN = """
 from pathlib import Path

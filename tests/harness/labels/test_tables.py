@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from breathbench import InputError, Reading, read_collection, read_labels
-from breathbench.labels import files
+from breathbench.files import text as files
 
 CLEAN = [(0.5, 1.25, "breath"), (61.5, 62.0, "speech")]
 

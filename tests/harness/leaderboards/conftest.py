@@ -8,9 +8,9 @@ import soundfile
 
 import breathbench
 from breathbench import Card, Dataset, Recording, Rule, Segment
+from breathbench.execution.prediction import Prediction
 from breathbench.results.assembly import assemble
 from breathbench.results.model import SegmenterInfo, Setup
-from breathbench.running.prediction import Prediction
 
 
 def marks(breaths=6, shift=0.0):

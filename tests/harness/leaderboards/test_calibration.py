@@ -10,10 +10,10 @@ import pytest
 from scipy.special import expit
 
 from breathbench import METRICS
-from breathbench.leaderboards.bootstrap import resample
-from breathbench.leaderboards.intervals import interval
-from breathbench.leaderboards.ranking import holm, rank
-from breathbench.tables import Table
+from breathbench.reports.tables import Table
+from breathbench.scoring.bootstrap import resample
+from breathbench.scoring.intervals import interval
+from breathbench.scoring.ranking import holm, rank
 
 
 class Corpus(NamedTuple):

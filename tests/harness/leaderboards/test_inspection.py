@@ -3,7 +3,7 @@ import json
 import pytest
 
 from breathbench import InputError, load_dataset, load_result, plot_recording, worst_recordings
-from breathbench.pictures import draw_recording
+from breathbench.reports.pictures import draw_recording
 
 
 def test_the_worst_come_first_and_more_mistakes_break_ties(make_result):

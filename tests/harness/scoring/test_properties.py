@@ -11,7 +11,7 @@ from breathbench.scoring.counts import OVERLAP_CURVE, TOLERANCE_CURVE, count
 from breathbench.scoring.events import events_by_label
 from breathbench.scoring.matching import Candidates
 
-CLASSES = ("breath", "speech")
+MAIN_CLASSES = ("breath", "speech")
 
 
 def rows(labels):
@@ -20,8 +20,8 @@ def rows(labels):
     return st.lists(row.map(lambda r: (5 * r[0], 5 * (r[0] + r[1]), r[2])), max_size=14)
 
 
-references = rows([*CLASSES, *CLASSES, "ignore"])
-predictions = rows(CLASSES)
+references = rows([*MAIN_CLASSES, *MAIN_CLASSES, "ignore"])
+predictions = rows(MAIN_CLASSES)
 rules = st.builds(
     Rule,
     match=st.sampled_from(["iou", "reference", "shorter", "collar"]),
@@ -36,7 +36,9 @@ def seconds(rows, shift=0):
 
 def scored(reference, prediction, rule, shift=0):
     sides = ({"a": seconds(side, shift)} for side in (reference, prediction))
-    return score_segments(*sides, rule, annotated=CLASSES).set_index(["label", "metric"])["value"]
+    return score_segments(*sides, rule, annotated=MAIN_CLASSES).set_index(["label", "metric"])[
+        "value"
+    ]
 
 
 @given(references, predictions, rules, st.randoms())
@@ -86,7 +88,9 @@ def test_time_counts_equal_counting_on_a_grid(reference, prediction):
         return {t for start, end, label in side if label == wanted for t in range(start, end)}
 
     counts = count({"a": seconds(reference)}, {"a": seconds(prediction)}, Rule(), "s", curves=True)
-    for row, (label, other) in zip(counts.itertuples(), (CLASSES, CLASSES[::-1]), strict=True):
+    for row, (label, other) in zip(
+        counts.itertuples(), (MAIN_CLASSES, MAIN_CLASSES[::-1]), strict=True
+    ):
         truth, guess = (
             cells(s, label) - cells(reference, "ignore") for s in (reference, prediction)
         )

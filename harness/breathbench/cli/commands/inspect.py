@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from breathbench.cli import board_options, options
-from breathbench.errors import InputError
+from breathbench.core.errors import InputError
 
 
 @click.command("inspect")
@@ -42,8 +42,8 @@ def command(
     segmenter beneath it.
     """
     import breathbench
+    from breathbench.files.signature import write_signed
     from breathbench.leaderboards.inspection import format_worst
-    from breathbench.signature import write_signed
 
     if recording is None:
         if out or view["start"] or view["end"] is not None:

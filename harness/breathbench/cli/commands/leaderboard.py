@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from breathbench.cli import board_options, options
-from breathbench.errors import InputError
+from breathbench.core.errors import InputError
 
 _FORMATS = {".txt": "table", ".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 _FORMATS |= {".html": "html", ".htm": "html"}
@@ -47,7 +47,7 @@ def command(
     condition or scoring rule go on separate boards.
     """
     import breathbench
-    from breathbench.signature import write_signed
+    from breathbench.files.signature import write_signed
 
     output_format = output_format or _FORMATS.get(out.suffix.lower() if out else "", "table")
     if rest["spectrograms"] and output_format != "html":

@@ -14,10 +14,10 @@ def command(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
 
     With a segmenter's name, it explains each parameter.
     """
-    from breathbench.errors import unknown
-    from breathbench.parameters import parameters_of
-    from breathbench.registry import Registry
-    from breathbench.segmenter import TrainableSegmenter
+    from breathbench.core.errors import unknown
+    from breathbench.core.parameters import parameters_of
+    from breathbench.core.segmenter import TrainableSegmenter
+    from breathbench.plugins.registry import Registry
 
     registry = Registry(plugins)
     for problem in registry.problems:

@@ -55,7 +55,7 @@ def command(
     the synthetic demo.
     """
     import breathbench
-    from breathbench.conditions import STANDARD
+    from breathbench.audio.conditions import STANDARD
 
     scores = breathbench.run(
         breathbench.load_dataset(dataset, rest.pop("reading"), source=rest.pop("source")),

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from breathbench.cli import options
-from breathbench.errors import InputError
+from breathbench.core.errors import InputError
 
 
 @click.command("segment")
@@ -50,7 +50,7 @@ def command(
     if out:
         breathbench.note(f"Wrote the labels of {len(cut)} of {len(batch)} recordings to {out}.")
     elif summary:
-        from breathbench.tables import format_records
+        from breathbench.reports.tables import format_records
 
         table = breathbench.summarise_batch(batch)
         click.echo(format_records(table, "json" if format == "json" else "csv"), nl=False)

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from breathbench.cli import options
-from breathbench.errors import InputError
+from breathbench.core.errors import InputError
 
 
 @click.command("validate")

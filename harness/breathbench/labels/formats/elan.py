@@ -4,8 +4,8 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from breathbench.core.problems import quoted
 from breathbench.labels.annotation import Annotation, ParseError, Row
-from breathbench.labels.problems import quoted
 from breathbench.labels.times import parse_time
 
 _RESAVE = "Open the file in ELAN and save it again"

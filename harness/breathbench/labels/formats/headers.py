@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from breathbench.core.problems import quoted
 from breathbench.labels.annotation import ParseError
 from breathbench.labels.cells import Line
 from breathbench.labels.classes import usual_class
 from breathbench.labels.columns import Columns, words_of
 from breathbench.labels.pairing import split_extension
-from breathbench.labels.problems import quoted
 from breathbench.labels.times import UNITS, to_seconds
 
 _NAME = re.compile(r'[^\s;|,"#(\[]+(?: *[(\[]\w+[)\]])?')

@@ -1,7 +1,7 @@
 """`.lab` files: HTK counts in units of 100 ns, and MIREX and others in seconds."""
 
+from breathbench.files.text import LONGEST_RECORDING
 from breathbench.labels.annotation import Annotation, ParseError
-from breathbench.labels.files import LONGEST_RECORDING
 from breathbench.labels.formats.table import parse_lines
 
 _HTK_UNITS = 10_000_000

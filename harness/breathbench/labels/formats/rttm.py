@@ -2,10 +2,10 @@
 
 from urllib.parse import unquote
 
+from breathbench.core.problems import quoted
+from breathbench.core.segments import IGNORE, SPEECH
 from breathbench.labels.annotation import Annotation, ParseError, Row
-from breathbench.labels.problems import quoted
 from breathbench.labels.times import parse_time
-from breathbench.segments import IGNORE, SPEECH
 
 # A row's type -> the field that holds its label, or the label itself.
 _LABELS: dict[str, int | str] = {

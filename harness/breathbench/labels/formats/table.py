@@ -6,7 +6,8 @@ from contextlib import suppress
 from itertools import chain, count, islice
 from operator import itemgetter
 
-from breathbench.escaping import from_cell
+from breathbench.core.problems import quoted
+from breathbench.files.escaping import from_cell
 from breathbench.labels.annotation import Annotation, ParseError, Row, UnrecognisedError
 from breathbench.labels.cells import DELIMITERS, Line, read_sheets, split_text
 from breathbench.labels.classes import usual_class
@@ -14,7 +15,6 @@ from breathbench.labels.columns import Columns, named_columns
 from breathbench.labels.formats.elan_export import elan_columns
 from breathbench.labels.formats.headers import aligned, check_widths, names_in, with_other_columns
 from breathbench.labels.pairing import split_extension
-from breathbench.labels.problems import quoted
 from breathbench.labels.times import check_together, parse_time, to_seconds
 
 # A title, notes and the header come within this many lines.

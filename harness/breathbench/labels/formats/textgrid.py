@@ -7,8 +7,8 @@ Doing the same reads every form; the Python libraries misread exponents and nega
 import re
 from collections.abc import Iterator
 
+from breathbench.core.problems import quoted
 from breathbench.labels.annotation import Annotation, ParseError, Row
-from breathbench.labels.problems import quoted
 from breathbench.labels.times import parse_time
 
 _TOKEN = re.compile(r'"[^"]*+(?:""[^"]*+)*+"|!.*|\[ *\d* *\]|<absent>|[^\s="\[]++')

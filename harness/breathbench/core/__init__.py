@@ -1,0 +1,1 @@
+"""Segments and their classes, frames, the segmenter interface, parameters and errors."""

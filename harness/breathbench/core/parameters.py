@@ -1,0 +1,137 @@
+"""A segmenter's typed, documented parameters."""
+
+import dataclasses
+import math
+import os
+import re
+import types
+import typing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from breathbench.core.errors import InputError
+
+T = TypeVar("T")
+
+_TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_TYPE_NAMES |= {Path: "a path", types.NoneType: "none"}
+_DECLARED = "_breathbench_parameters"
+
+
+def parameter(
+    default: T,
+    doc: str,
+    *,
+    minimum: float | None = None,
+    maximum: float | None = None,
+    training: bool = False,
+) -> T:
+    """Declare a segmenter's field. Set `training` on one that only `fit` reads.
+
+    Example: ``level: float = parameter(-40.0, "Quietest speech, in dB", maximum=0)``
+    """
+    details = {"doc": doc, "minimum": minimum, "maximum": maximum, "training": training}
+    return dataclasses.field(default=default, metadata={"breathbench": details})
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: Any
+    default: Any
+    required: bool
+    doc: str = ""
+    minimum: float | None = None
+    maximum: float | None = None
+    training: bool = False
+
+    @property
+    def expects(self) -> str:
+        """The valid values, in words."""
+        limits = (("at least", self.minimum), ("at most", self.maximum))
+        bounds = [f"{words} {limit:g}" for words, limit in limits if limit is not None]
+        return ", ".join([_type_name(self.type), *bounds])
+
+    def convert(self, value: object, owner: str) -> Any:
+        """The value in this parameter's type, from text or from Python."""
+        problem = InputError(f"{owner}: {self.name} must be {self.expects}, not {value!r}.")
+        if str(value).lower() == "none" and types.NoneType in typing.get_args(self.type):
+            return None
+        if hasattr(value, "tolist"):  # a numpy scalar, as a parameter sweep gives
+            value = value.tolist()
+        if isinstance(value, Path):
+            value = str(value)
+        try:
+            if isinstance(value, str) and float in (self.type, *typing.get_args(self.type)):
+                value = float(value)  # msgspec reads JSON numbers, and `.5` is not one
+            converted = msgspec.convert(value, self.type, strict=False, dec_hook=_to_path)
+        except ValueError:
+            raise problem from None
+        if isinstance(converted, int | float) and not (
+            math.isfinite(converted)
+            and (self.minimum is None or converted >= self.minimum)
+            and (self.maximum is None or converted <= self.maximum)
+        ):
+            raise problem
+        return converted
+
+
+def parameters_of(cls: type) -> dict[str, Parameter]:
+    # Kept on the class, because its annotations may not resolve in a worker.
+    if _DECLARED not in vars(cls):
+        setattr(cls, _DECLARED, _declared(cls))
+    declared: dict[str, Parameter] = vars(cls)[_DECLARED]
+    return declared
+
+
+def _declared(cls: type) -> dict[str, Parameter]:
+    hints = typing.get_type_hints(cls)
+    return {
+        field.name: Parameter(
+            field.name,
+            hints[field.name],
+            field.default_factory() if callable(field.default_factory) else field.default,
+            field.default is field.default_factory is dataclasses.MISSING,
+            **field.metadata.get("breathbench", {}),
+        )
+        for field in dataclasses.fields(cls)
+        if field.init
+    }
+
+
+def values_of(segmenter: object) -> dict[str, Any]:
+    return {name: getattr(segmenter, name) for name in parameters_of(type(segmenter))}
+
+
+def names_a_path(value: object) -> bool:
+    """Whether a parameter's value is a path, or text such as `weights.pt` that names a file."""
+    if isinstance(value, str):
+        return bool(re.search(r"[./\\]\w", value)) and os.path.exists(value)  # noqa: PTH110
+    return isinstance(value, Path)
+
+
+def as_path(value: object) -> Path | None:
+    """The path that a value gives away, whether or not anything is there."""
+    absolute = isinstance(value, str) and len(Path(value).parts) > 2 and Path(value).is_absolute()
+    return Path(str(value)).resolve() if absolute or names_a_path(value) else None
+
+
+def shown(value: Any) -> Any:
+    """A value that is fit to publish: of a path, only the last part."""
+    return path.name if (path := as_path(value)) else value
+
+
+def _to_path(kind: type, value: Any) -> Any:
+    return Path(value).expanduser() if kind is Path else value
+
+
+def _type_name(kind: Any) -> str:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is Literal:
+        return " or ".join(map(str, arguments))
+    if origin in (types.UnionType, typing.Union):
+        return " or ".join(map(_type_name, arguments))
+    return _TYPE_NAMES.get(kind, str(kind))

@@ -1,0 +1,111 @@
+"""The interface that every segmenter implements, built in or not."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+
+from breathbench.core.errors import InputError
+from breathbench.core.parameters import parameter, parameters_of
+from breathbench.core.segments import MAIN_CLASSES, Segment
+
+if TYPE_CHECKING:
+    from breathbench.audio import Samples
+
+
+@dataclass_transform(kw_only_default=True)
+@dataclass(kw_only=True, eq=False)
+class Segmenter(ABC):
+    """Cuts audio into speech and breath.
+
+    A subclass sets `name` and implements `segment`. Its typed fields are its parameters, and the
+    first line of its docstring is its summary. Construction must be cheap: import heavy libraries
+    and read weights in `load`.
+    """
+
+    name: ClassVar[str]
+    sample_rate: ClassVar[int] = 16_000
+    # Who the weights have heard, in words. A trainable segmenter's model folder says so instead.
+    training_data: ClassVar[str] = ""
+    # `segment` takes the segmenter with the highest, unless it is told which.
+    preference: ClassVar[int] = 0
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        dataclass(cls, kw_only=True, eq=False)
+
+    def __post_init__(self) -> None:
+        for name, declared in parameters_of(type(self)).items():
+            setattr(self, name, declared.convert(getattr(self, name), self.name))
+
+    def load(self, device: str = "cpu") -> None:  # noqa: B027 - most segmenters load nothing
+        """Get ready to segment. It is called once in each process, with a torch device name."""
+
+    def weights(self) -> Iterable[Path]:
+        """Files or folders that decide the output, beyond those that a parameter names."""
+        return ()
+
+    @abstractmethod
+    def segment(self, samples: Samples) -> Iterable[Segment]:
+        """Segments of mono float32 audio at `sample_rate`, or a `Segmentation`.
+
+        Time that no segment covers is background.
+        """
+
+    def segment_blocks(self, blocks: Iterator[Samples]) -> Iterable[Segment]:
+        """The same for consecutive blocks. Override it to spare the memory for long recordings."""
+        import numpy as np
+
+        return self.segment(np.concatenate([np.empty(0, np.float32), *blocks]))
+
+
+@dataclass(frozen=True)
+class Example:
+    """A recording to learn from. `read` decodes it anew, so a corpus need not fit in memory."""
+
+    read: Callable[[], Samples]
+    duration: float
+    segments: Sequence[Segment] = ()
+
+
+@dataclass(frozen=True)
+class Training:
+    """What `fit` learns from. Segments labelled `ignore` mark time to leave out of the loss."""
+
+    labelled: Sequence[Example]
+    unlabelled: Sequence[Example] = ()
+    # The classes that the labels mark. Where one is missing, unlabelled time may belong to it.
+    annotated: Sequence[str] = MAIN_CLASSES
+    seed: int = 0
+    device: str = "cpu"
+    # A model folder of the same segmenter, to start from in place of random weights.
+    start: Path | None = None
+
+
+class TrainableSegmenter(Segmenter):
+    """A segmenter that learns. breathbench records in its model folder whose speech it heard."""
+
+    shipped_model: ClassVar[Path | None] = None
+    needs_labels: ClassVar[bool] = True
+    # Whether `fit` goes on from `Training.start`.
+    adaptable: ClassVar[bool] = False
+
+    model: Path | None = parameter(None, "A folder from `breathbench train`, or the shipped model")
+
+    @property
+    def model_folder(self) -> Path:
+        """The folder for `load` to read."""
+        folder = self.model or self.shipped_model
+        if folder is None:
+            raise InputError(
+                f"{self.name} ships no model. Train one with `breathbench train` and pass "
+                f"-s {self.name}:model=FOLDER, or add --train to `breathbench run`."
+            )
+        return folder
+
+    @abstractmethod
+    def fit(self, training: Training, folder: Path) -> None:
+        """Learn, and write into `folder` all that `load` needs. `model.json` is breathbench's."""

@@ -1,0 +1,33 @@
+"""Datasets as training takes them: by name or path, and with extra audio that has no labels."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from breathbench.core.errors import InputError
+from breathbench.core.messages import note
+from breathbench.dataset.card import card_reading
+from breathbench.dataset.loading import load_dataset
+from breathbench.dataset.model import Dataset, Reading
+
+
+def as_dataset(dataset: Dataset | str | Path) -> Dataset:
+    return dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
+
+
+def as_unlabelled(extra: Dataset | str | Path, main: Dataset) -> Dataset:
+    """More audio from the same study, unless its card says otherwise.
+
+    It takes the main dataset's corpus and way of naming speakers, so that the ids compare.
+    """
+    if not isinstance(extra, Dataset):
+        source, any_label = extra, Reading({"*": "background"})
+        extra = load_dataset(source, any_label)
+        pattern = card_reading(main.card, main.reading).speakers
+        if pattern and not all(recording.speaker for recording in extra.recordings):
+            try:
+                extra = load_dataset(source, replace(any_label, speakers=pattern))
+            except InputError as error:
+                note(f"The speakers of {extra.name} stay unknown: {error}")
+    if not extra.corpus:
+        return replace(extra, card=replace(extra.card, corpus=main.corpus))
+    return extra

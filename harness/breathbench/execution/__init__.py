@@ -1,0 +1,1 @@
+"""Running plugin code in workers, and caching what it returns."""

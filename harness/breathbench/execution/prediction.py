@@ -1,0 +1,83 @@
+"""A segmenter's output for one recording, once it has been checked."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from numbers import Real
+
+from breathbench.audio import Samples
+from breathbench.core.errors import PluginError
+from breathbench.core.segmenter import Segmenter
+from breathbench.core.segments import CLASSES, Segment, Segmentation, checked_segment
+from breathbench.plugins.registry import plugin_context
+
+
+@dataclass(frozen=True)
+class Prediction:
+    segments: list[Segment] = field(default_factory=list)
+    # For each segment, the mean probability of its class, where the segmenter gives probabilities.
+    confidences: list[float] | None = None
+    # Seconds of audio, and seconds of work.
+    duration: float = 0.0
+    seconds: float = 0.0
+    # The hash of each file that the plugin read.
+    reads: dict[str, str] = field(default_factory=dict)
+    error: str | None = None
+    # Whether the error is the recording's fault.
+    bad_input: bool = False
+
+
+def apply(segmenter: Segmenter, blocks: Iterable[Samples], duration: float | None) -> Prediction:
+    """Run a loaded segmenter over audio and check what it returns."""
+    count, waited = 0, 0.0
+
+    def counted() -> Iterator[Samples]:
+        nonlocal count, waited
+        asked = time.perf_counter()
+        for block in blocks:
+            count, waited = count + block.size, waited + time.perf_counter() - asked
+            yield block
+            asked = time.perf_counter()
+
+    began, stream = time.perf_counter(), counted()
+    with plugin_context(type(segmenter)):
+        output = segmenter.segment_blocks(stream)
+        items = _items(output)
+    deque(stream, maxlen=0)  # the duration includes whatever the segmenter left unread
+    seconds = time.perf_counter() - began - waited
+    duration = count / segmenter.sample_rate if duration is None else duration
+    segments = sorted(_checked(item, duration) for item in items)
+    return Prediction(segments, _confidences(output, segments), duration, seconds)
+
+
+def _items(output: object) -> list[object]:
+    if not isinstance(output, Iterable) or isinstance(output, str | bytes | dict):
+        raise PluginError(f"returned {type(output).__name__}, not a list of Segment")
+    return list(output)
+
+
+def _confidences(output: object, segments: list[Segment]) -> list[float] | None:
+    if not isinstance(output, Segmentation):
+        return None
+    if not output.probabilities.keys() >= {segment.label for segment in segments} or not segments:
+        return None
+    means = []
+    for start, end, label in segments:
+        frames = output.probabilities[label]
+        first = min(int(start / output.hop + 0.75), len(frames) - 1)
+        mean = float(frames[first : max(int(end / output.hop + 0.75), first + 1)].mean())
+        if not -1e-3 <= mean <= 1 + 1e-3:
+            raise PluginError(f"returned {mean} as a probability of {label}")
+        means.append(round(min(max(mean, 0.0), 1.0), 4))
+    return means
+
+
+def _checked(item: object, duration: float) -> Segment:
+    match item:
+        case (Real() as start, Real() as end, str(label)) if label in CLASSES:
+            try:
+                return checked_segment(float(start), float(end), str(label), duration)
+            except ValueError as error:
+                raise PluginError(f"returned a bad segment: {error}") from None
+    raise PluginError(f"returned {repr(item)[:80]}, not Segment(start, end, 'breath' or 'speech')")

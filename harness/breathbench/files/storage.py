@@ -1,0 +1,75 @@
+"""Writing that a crash or a full disk cannot leave half done, and hashing by content."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from breathbench.core.errors import InputError
+
+T = TypeVar("T")
+
+_CLUTTER = re.compile(r"(^|/)(\.|__pycache__/)")
+
+
+def atomic_write(path: Path, content: str | bytes) -> None:
+    """Replace a file whole or not at all. Text is written as UTF-8."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def to_json(value: object, other: Callable[[Any], Any]) -> bytes:
+    """Indented, with sets and dicts in order, to diff well. `other` converts what JSON lacks."""
+    encoded = msgspec.json.encode(value, order="deterministic", enc_hook=other)
+    return msgspec.json.format(encoded, indent=1) + b"\n"
+
+
+@dataclass
+class _Versioned:
+    format: int
+
+
+def read_versioned(
+    path: Path, kind: type[T], newest: int, other: Callable[[type, Any], Any] | None = None
+) -> T:
+    """Read a JSON file with a `format` number, and refuse one from a later release."""
+    try:
+        content = path.read_text("utf-8-sig")
+        if (found := msgspec.json.decode(content, type=_Versioned).format) > newest:
+            raise InputError(
+                f"{path} has format {found}, from a newer breathbench; this one reads up to "
+                f"format {newest}. Upgrade breathbench."
+            )
+        return msgspec.json.decode(content, type=kind, dec_hook=other)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(f"{path} is damaged ({error}). Restore it or make it again.") from error
+
+
+def digest(*values: object) -> str:
+    """A hash of anything that JSON can hold."""
+    return hashlib.sha256(msgspec.json.encode(values, order="deterministic")).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    """A hash of a file's bytes, or of the names and bytes of all the files in a folder."""
+    if path.is_dir():
+        files = {f.relative_to(path).as_posix(): f for f in path.rglob("*") if f.is_file()}
+        return digest({n: file_digest(f) for n, f in files.items() if not _CLUTTER.search(n)})
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -1,0 +1,85 @@
+"""Users' files as bytes or text, and their folders without the clutter."""
+
+import os
+import stat
+from collections.abc import Collection
+from pathlib import Path
+
+import ftfy
+
+from breathbench.core.errors import InputError
+
+LARGEST_TEXT = 256 * 2**20
+LONGEST_RECORDING = 24 * 3600
+
+_AUDIO = (
+    "wav wave w64 rf64 flac ogg oga opus mp3 m4a mp4 aac 3gp amr caf webm mka aif aiff aifc sph au "
+    "wma"
+)
+AUDIO_EXTENSIONS = frozenset(f".{name}" for name in _AUDIO.split())
+
+# Hidden files, Office's lock files, and what macOS, Windows and Synology leave on a disk.
+_CLUTTER = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not stat.S_ISREG((status := path.stat()).st_mode):
+            raise InputError(f"{path}: is not an ordinary file. Check the path.")
+        if status.st_size > LARGEST_TEXT:
+            raise InputError(f"{path}: is over the limit of {LARGEST_TEXT >> 20} MB. Split it.")
+        return path.read_bytes()
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: no such file. Check the path.") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
+
+
+def read_text(path: Path) -> str:
+    """A file's text, with Unix line endings.
+
+    ftfy goes by byte-order mark, then valid UTF-8, then Windows-1252. Statistical detectors misread
+    files that hold only an accent or two.
+    """
+    try:
+        text, _ = ftfy.guess_bytes(read_bytes(path))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: is cut off or damaged. Save it again.") from error
+    # A crash can leave a file full of zeros, which must not pass for one without events.
+    if "\0\0" in text:
+        raise InputError(f"{path}: is not a text file. Save or export it as text, in UTF-8.")
+    # Exports leave stray NULs, and files that were joined end to end keep their byte-order marks.
+    text = text.replace("\0", "").replace("\ufeff", "")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def files_in(folder: Path, extensions: Collection[str]) -> list[Path]:
+    """The files with one of these extensions, in any case, at any depth and through links."""
+    found: list[Path] = []
+
+    def visit(place: Path, ancestors: frozenset[Path]) -> None:
+        if (real := place.resolve()) in ancestors:
+            return
+        try:
+            entries = sorted(os.scandir(place), key=lambda entry: entry.name)
+        except OSError as error:
+            raise InputError(f"{place}: cannot be listed ({error.strerror}).") from error
+        for entry in entries:
+            if entry.name.startswith(_CLUTTER):
+                continue
+            if entry.is_dir():
+                visit(place / entry.name, ancestors | {real})
+            elif "." + entry.name.rpartition(".")[2].lower() in extensions:
+                found.append(place / entry.name)
+
+    visit(folder, frozenset())
+    return found
+
+
+def file_named(folder: Path, *names: str) -> Path | None:
+    """The file with the first of these lower-case names that a folder holds, in any case."""
+    try:
+        files = {name.lower(): name for name in sorted(os.listdir(folder))}  # noqa: PTH208
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be listed ({error.strerror}).") from error
+    return next((folder / files[name] for name in names if name in files), None)

@@ -1,0 +1,137 @@
+"""A recording's spectrogram, with lanes of segments beneath it."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from breathbench.audio import SAMPLE_RATE, Samples, probe_audio, stream_audio
+from breathbench.core.errors import InputError
+from breathbench.core.segments import BREATH, IGNORE, SPEECH, Segment
+from breathbench.files import escaping
+from breathbench.files.signature import SIGNATURE
+
+_WINDOW, _HOP = 400, 160
+_MOST_COLUMNS = 2000
+# Wide, because a breath can be 50 dB below the speech around it.
+_RANGE_DB = 85
+# Colour, and the height in a lane. Breath is taller so that it shows in grey and under speech.
+_STYLES = {BREATH: ("#d55e00", 0.8), SPEECH: ("#56b4e9", 0.45), IGNORE: ("#bbbbbb", 0.2)}
+_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def draw_recording(
+    audio: Path,
+    tracks: Mapping[str, Sequence[Segment]],
+    *,
+    title: str,
+    start: float = 0,
+    end: float | None = None,
+) -> bytes:
+    """A PNG of the audio from `start` to `end` seconds, with a lane for each track."""
+    duration = probe_audio(audio).duration
+    stop = duration if end is None else min(end, duration)
+    if not 0 <= start < duration or not (end is None or start < end):
+        raise InputError(
+            f"The recording lasts {duration:g} s. Give a start within it, and a later end."
+        )
+    heights = [2.8, 0.36 * max(len(tracks), 1)]
+    figure = Figure(figsize=(12, sum(heights) + 1.2), dpi=110, layout="constrained")
+    above, below = figure.subplots(2, sharex=True, height_ratios=heights)
+    decibels, edges = spectrogram(audio, start, stop)
+    loudest = max(float(decibels.max()), -40)  # silence stays blank
+    above.imshow(
+        decibels.T,
+        origin="lower",
+        aspect="auto",
+        cmap="magma",
+        extent=(*edges, 0, SAMPLE_RATE / 2000),
+        vmin=loudest - _RANGE_DB,
+        vmax=loudest,
+    )
+    above.set(ylabel="Frequency (kHz)", xlim=(start, stop))
+    above.set_title(_wrapped(title, 110), loc="left", **_AS_TEXT)
+    _draw_lanes(below, tracks, start, stop)
+    png = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(png, format="png", metadata={"Software": SIGNATURE})
+    return png.getvalue()
+
+
+def spectrogram(
+    audio: Path, start: float, end: float
+) -> tuple[NDArray[np.float64], tuple[float, float]]:
+    """Decibels by time and frequency, and the times of the image's two edges.
+
+    Frames are averaged as they are read, so the size does not grow with the length.
+    """
+    first, last = int(start * SAMPLE_RATE / _HOP), math.ceil(end * SAMPLE_RATE / _HOP)
+    pooled = math.ceil((last + 1 - first) / _MOST_COLUMNS)
+    columns = (last - first) // pooled + 1
+    power, frames_in = np.zeros((columns, _WINDOW // 2 + 1)), np.zeros(columns)
+    taper = np.hanning(_WINDOW) / _WINDOW
+    for offset, frames in _frames(audio):
+        if offset > last:
+            break
+        numbers = np.arange(max(first, offset), min(last + 1, offset + len(frames)))
+        spectra = np.abs(np.fft.rfft(frames[numbers - offset] * taper)) ** 2
+        at, opens, sizes = np.unique(
+            (numbers - first) // pooled, return_index=True, return_counts=True
+        )
+        power[at] += np.add.reduceat(spectra, opens)
+        frames_in[at] += sizes
+    left, hop = first - 0.5, _HOP / SAMPLE_RATE
+    decibels = 10 * np.log10(power / np.maximum(frames_in, 1)[:, None] + 1e-20)
+    return decibels, (left * hop, (left + columns * pooled) * hop)
+
+
+def _frames(audio: Path) -> Iterator[tuple[int, Samples]]:
+    """Blocks of frames, each with its first frame's number. Frame i is centred on hop i."""
+    held, offset = np.zeros(_WINDOW // 2, np.float32), 0
+    for block in _then_silence(stream_audio(audio)):
+        held = np.concatenate([held, block])
+        if len(held) >= _WINDOW:
+            frames = sliding_window_view(held, _WINDOW)[::_HOP]
+            yield offset, frames
+            held, offset = held[len(frames) * _HOP :], offset + len(frames)
+
+
+def _then_silence(blocks: Iterator[Samples]) -> Iterator[Samples]:
+    yield from blocks
+    yield np.zeros(_WINDOW, np.float32)
+
+
+def _draw_lanes(
+    axes: Axes, tracks: Mapping[str, Sequence[Segment]], start: float, end: float
+) -> None:
+    legend = []
+    for label, (colour, height) in _STYLES.items():
+        lanes = [
+            [(a, b - a) for a, b, kind in segments if kind == label and a < end and b > start]
+            for segments in tracks.values()
+        ]
+        for lane, spans in enumerate(lanes):
+            axes.broken_barh(spans, (lane - height / 2, height), facecolor=colour, linewidth=0)
+        if label != IGNORE or any(lanes):
+            legend.append(Patch(color=colour, label=label))
+    axes.set_yticks(range(len(tracks)), [_wrapped(name, 30) for name in tracks], **_AS_TEXT)
+    axes.set(xlabel="Time (s)", ylim=(max(len(tracks), 1) - 0.5, -0.5))
+    axes.tick_params(axis="y", length=0, labelsize=9)
+    axes.figure.legend(handles=legend, loc="outside lower right", ncols=3, frameon=False)
+
+
+def _wrapped(text: str, width: int) -> str:
+    printable = escaping.plain(text).encode(errors="replace").decode()
+    lines = textwrap.wrap(printable, width)
+    return "\n".join(lines if len(lines) <= 2 else [lines[0], f"…{printable[1 - width :]}"])

@@ -1,0 +1,129 @@
+"""A seeded bootstrap over speakers. Every segmenter gets the same draws, so they stay paired."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from breathbench.core.segments import MAIN_CLASSES
+from breathbench.scoring.events import Integers
+from breathbench.scoring.metrics import Floats, Metric
+from breathbench.scoring.rule import Average
+
+RESAMPLES = 2000
+_BLOCK = 250
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """One metric. Each array's first axes are segmenter and label (the classes, then overall)."""
+
+    metric: Metric
+    value: Floats
+    # The last axis is the resample.
+    draws: Floats
+    # How many equal speakers the ones that contribute are worth. NaN if fewer than two do.
+    speakers: Floats
+    # About how many events the value rests on.
+    events: Floats
+
+
+def resample(
+    counts: Mapping[str, NDArray[Any]],
+    speakers: Integers,
+    metrics: Iterable[Metric],
+    *,
+    average: Average,
+    annotated: Collection[str] = MAIN_CLASSES,
+    seed: int = 0,
+) -> Iterator[Resampled]:
+    """`counts` has axes segmenter, class and recording; `speakers` numbers each recording's own."""
+    metrics, pooled = list(metrics), average == "pooled"
+    addends = dict(counts)
+    if not pooled:
+        # A mean over recordings is one more ratio of sums: of the values, and of their number.
+        addends = {}
+        for metric in metrics:
+            values = metric.value(counts)
+            addends[metric.name], addends[f"{metric.name} defined"] = (
+                np.nan_to_num(values),
+                np.isfinite(values),
+            )
+    order = np.argsort(speakers, kind="stable")
+    firsts = np.unique(speakers[order], return_index=True)[1]
+    stacked = np.stack(list(addends.values()), dtype=float)
+    each = np.add.reduceat(stacked[..., order], firsts, axis=-1)
+    by_speaker, total, drawn = (
+        dict(zip(addends, sums, strict=True))
+        for sums in (each, each.sum(axis=-1), _drawn_totals(each, seed))
+    )
+    whole = {name: column.sum(axis=-1) for name, column in counts.items()}
+    most_events = np.maximum(whole["reference_events"], whole["predicted_events"])
+    unscored = [label not in annotated for label in MAIN_CLASSES]
+    for metric in metrics:
+        if pooled:
+            value, draws = metric.value(total), metric.value(drawn)
+            weights = metric.ratio(by_speaker)[1]
+        else:
+            value, draws = (
+                divide(sums[metric.name], sums[f"{metric.name} defined"]) for sums in (total, drawn)
+            )
+            weights = by_speaker[f"{metric.name} defined"]
+        value[:, unscored] = draws[:, unscored] = np.nan
+        effective = _effective_number(weights)
+        per_event = divide(1, np.minimum(metric.ratio(whole)[1], most_events))
+        yield Resampled(
+            metric,
+            _beside(value, value.mean(axis=1)),
+            _beside(draws, draws.mean(axis=1)),
+            _beside(effective, effective.min(axis=1)),
+            1 / _beside(per_event, per_event.sum(axis=1) / len(MAIN_CLASSES) ** 2),
+        )
+
+
+def variance(draws: Floats, speakers: Floats) -> Floats:
+    """Over the resamples in which the value is defined.
+
+    Resampling n speakers shows only (n - 1) / n of the variance, which matters when n is 4.
+    """
+    defined = np.isfinite(draws)
+    number = defined.sum(axis=-1)
+    mean = divide(np.where(defined, draws, 0).sum(axis=-1), number)
+    squares = (np.where(defined, draws - mean[..., None], 0) ** 2).sum(axis=-1)
+    # Rounded, so that speakers who agree exactly give zero on every processor.
+    return np.round(divide(squares, number), 20) * speakers / (speakers - 1)
+
+
+def divide(numerator: Any, denominator: Any) -> Floats:
+    """NaN, and no warning, where the denominator is zero."""
+    return np.asarray(numerator / np.where(denominator, denominator, np.nan))
+
+
+def _drawn_totals(by_speaker: Floats, seed: int) -> Floats:
+    # Unlike a Generator's, this stream is the same in every release of numpy.
+    random, size = np.random.RandomState(seed), by_speaker.shape[-1]
+    rows = by_speaker.reshape(-1, size)
+    totals = np.empty((len(rows), RESAMPLES))
+    for start in range(0, RESAMPLES, _BLOCK):
+        picks = random.randint(size, size=(_BLOCK, size), dtype=np.int64)
+        cells = (picks + size * np.arange(_BLOCK)[:, None]).ravel()
+        times = np.bincount(cells, minlength=picks.size).reshape(picks.shape)
+        totals[:, start : start + _BLOCK] = rows @ times.T.astype(float)
+    return totals.reshape(*by_speaker.shape[:-1], RESAMPLES)
+
+
+def _effective_number(weights: Floats) -> Floats:
+    """One over the mean share of the data that a speaker holds, weighted as in the variance.
+
+    It is their number if all are equal. Kish's formula, which weights by the share and not by its
+    square, gave intervals that were too narrow when a few speakers held much of the data.
+    """
+    squares = weights * weights
+    number = divide(weights.sum(axis=-1) * squares.sum(axis=-1), (squares * weights).sum(axis=-1))
+    return np.where((weights > 0).sum(axis=-1) > 1, np.maximum(number, 2), np.nan)
+
+
+def _beside(classes: Floats, overall: Floats) -> Floats:
+    return np.concatenate([classes, overall[:, None]], axis=1)

@@ -1,0 +1,1 @@
+"""What the main commands do, from a dataset to a result."""

@@ -1,0 +1,140 @@
+"""Scoring label files against label files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
+
+from breathbench.core.errors import InputError, listing, refuse_misspelt
+from breathbench.core.messages import note
+from breathbench.core.problems import Problems
+from breathbench.core.segments import Segment
+from breathbench.dataset.card import card_reading, prediction_reading, read_card
+from breathbench.dataset.manifest import find_manifest, read_manifest
+from breathbench.dataset.model import Card, Dataset, Reading
+from breathbench.files.text import AUDIO_EXTENSIONS, files_in
+from breathbench.labels.collection import collected, entries_at, note_model_made
+from breathbench.labels.interpreting import Interpreter
+from breathbench.labels.pairing import pair_ids, pair_names
+from breathbench.scoring.rule import RuleSettings
+from breathbench.scoring.scores import score_segments
+
+Collection = Mapping[str, list[Segment]]
+
+
+def score(
+    reference: Dataset | str | Path,
+    prediction: str | Path,
+    *,
+    reading: Reading | None = None,
+    split: str | None = None,
+    **settings: Unpack[RuleSettings],
+) -> pd.DataFrame:
+    """Score two label files, or two folders or tables whose recordings pair by name.
+
+    A reference with its audio is read as a dataset, so that times are checked against the audio.
+    A `dataset.toml` beside the reference supplies label names and the rule.
+    """
+    refuse_misspelt(settings, RuleSettings)
+    prediction = Path(prediction).expanduser()
+    if isinstance(reference, Dataset) or split or _is_dataset(reference):
+        card, references, predictions = _with_audio(reference, prediction, reading, split)
+    else:
+        card, references, predictions = _labels_only(Path(reference), prediction, reading)
+    if missing := [name for name in references if name not in predictions]:
+        raise InputError(
+            f"{prediction} has no prediction for {listing(missing)}. Add a label file with the "
+            "same stem for each, an empty one where nothing was found. To score only a part of a "
+            "dataset, pass --split."
+        )
+    scores = score_segments(
+        references,
+        {name: predictions[name] for name in references},
+        card.scoring.overridden(settings),
+        name=prediction.stem if prediction.is_file() else prediction.resolve().name,
+        annotated=card.annotated,
+    )
+    return scores.assign(dataset=card.name, synthetic=card.synthetic, labelled_by=card.labelled_by)
+
+
+def read_predictions(path: Path, dataset: Dataset) -> Collection:
+    """Label files for a dataset's recordings, by their ids and checked against their audio."""
+    durations = {recording.id: recording.duration for recording in dataset.recordings}
+    interpreter = _for_predictions(path, dataset.card, dataset.reading)
+    entries = entries_at(path, interpreter, durations)
+    pairs = pair_names(durations, (entry.name for entry in entries), interpreter.problems)
+    ids = {name: id for id, name in pairs.items()}
+    found = collected(entries, interpreter, ids, durations)
+    if others := sorted({entry.name for entry in entries} - ids.keys()):
+        note(f"{path}: not scored, since {dataset.name} has no such recording: {listing(others)}.")
+    references = {r.id: list(r.reference) for r in dataset.recordings if r.reference is not None}
+    if found == references and path.resolve().is_relative_to(dataset.folder.resolve()):
+        note(f"{path} is inside the dataset, and is its reference too. Keep predictions outside.")
+    return found
+
+
+def _for_predictions(path: Path, card: Card, flags: Reading | None) -> Interpreter:
+    """A folder of predictions may have a card of its own."""
+    own = read_card(path) if path.is_dir() else Card()
+    reading = (
+        card_reading(own, flags) if own.labels or own.tiers else prediction_reading(card, flags)
+    )
+    return Interpreter(reading, Problems(), predictions=True)
+
+
+def _is_dataset(reference: str | Path) -> bool:
+    path = Path(reference)
+    if path.is_dir():
+        if files_in(path, AUDIO_EXTENSIONS):
+            return True
+        # Labels are often passed on with their manifest but without the audio.
+        return bool((manifest := find_manifest(path)) and read_manifest(manifest, Problems()).rows)
+    if path.is_file():
+        return path == find_manifest(path.parent)
+    return not path.suffix  # a registered name
+
+
+def _with_audio(
+    reference: Dataset | str | Path, prediction: Path, reading: Reading | None, split: str | None
+) -> tuple[Card, Collection, Collection]:
+    from breathbench.dataset.loading import load_dataset
+
+    whole = reference if isinstance(reference, Dataset) else load_dataset(reference, reading)
+    part = whole.split(split.lower()) if split else whole
+    if all(recording.reference is None for recording in part.recordings):
+        raise InputError(
+            f"{part.folder}: has no labels to score against. Add a label file for each recording."
+        )
+    _note_unscored([r.id for r in part.recordings if r.reference is None])
+    references = {r.id: list(r.reference) for r in part.recordings if r.reference is not None}
+    return part.card, references, read_predictions(prediction, whole)
+
+
+def _labels_only(
+    reference: Path, prediction: Path, reading: Reading | None
+) -> tuple[Card, Collection, Collection]:
+    for path in (reference, prediction):
+        if not path.exists():
+            raise InputError(f"{path}: no such label file or folder. Check the path.")
+    card = read_card(reference if reference.is_dir() else reference.parent)
+    interpreter = Interpreter(card_reading(card, reading), Problems())
+    entries = entries_at(reference, interpreter)
+    # Predictions may be kept inside the reference's folder.
+    if (inner := prediction.resolve()).parent.is_relative_to(reference.resolve()):
+        entries = [entry for entry in entries if not entry.path.resolve().is_relative_to(inner)]
+    references = collected(entries, interpreter)
+    note_model_made({entry.path for entry in entries})
+    interpreter = _for_predictions(prediction, card, reading)
+    found = collected(entries_at(prediction, interpreter), interpreter)
+    if reference.is_file() and prediction.is_file() and len(references) == len(found) == 1:
+        return card, references, dict(zip(references, found.values(), strict=True))
+    pairs = pair_ids(references, found)
+    if len(pairs) == len(references):
+        _note_unscored(sorted(found.keys() - pairs.values()))
+    return card, references, {wanted: found[name] for wanted, name in pairs.items()}
+
+
+def _note_unscored(names: list[str]) -> None:
+    if names:
+        note(f"Not scored, for want of reference labels: {listing(names)}.")

@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import pytest
+
+import breathbench
+from breathbench.core.parameters import parameters_of
+
+PROBE = """
+import sys
+from breathbench.cli import main
+main(sys.argv[1:], standalone_mode=False)
+print(*sys.modules, file=sys.stderr)
+"""
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-c", PROBE, *map(str, arguments)]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+
+
+@pytest.mark.parametrize("argument", ["--help", "list"])
+def test_light_commands_import_nothing_heavy(argument):
+    modules = imported_by(argument)
+    assert "click" in modules
+    assert not modules & {"torch", "pandas", "numpy", "av"}
+
+
+def test_score_imports_no_model_or_decoder(tmp_path):
+    (file := tmp_path / "a.txt").write_text("0\t1\tbreath\n1\t2\tspeech\n")
+    modules = imported_by("score", file, file)
+    assert "pandas" in modules
+    assert not modules & {"torch", "av", "scipy", "matplotlib"}
+
+
+def test_every_parameter_is_listed_with_its_meaning(cli):
+    segmenters = breathbench.list_segmenters()
+    assert segmenters.keys() >= {
+        "threshold",
+        "stft",
+        "autoencoder",
+        "silero",
+        "pyannote",
+        "breathgru",
+    }
+    for name, segmenter in segmenters.items():
+        page = cli("list", name).stdout
+        for parameter in parameters_of(segmenter).values():
+            assert parameter.doc
+            assert f"{parameter.name}=" in page
+
+
+def test_a_misspelt_command_suggests_the_right_one(cli):
+    result = cli("scoer")
+    assert result.exit_code == 2
+    assert "Did you mean 'score'" in result.stderr
+
+
+def test_every_public_name_imports():
+    for name in breathbench.__all__:
+        assert not isinstance(getattr(breathbench, name), type(sys)), name
