@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from breathbench.core.errors import InputError, unknown
-from breathbench.core.segments import MAIN_CLASSES
+from breathbench.core.segments import CLASSES
 from breathbench.dataset.model import Card, Reading
 from breathbench.files.text import file_named, read_text
 from breathbench.labels.classes import REST, LabelMap, folded
@@ -47,7 +47,7 @@ def card_reading(card: Card, reading: Reading | None) -> Reading:
 
 def prediction_reading(card: Card, reading: Reading | None) -> Reading:
     """The same for predictions. The reference's card cannot rename or drop what they found."""
-    labels = {k: to for k, to in card.labels.items() if folded(k) not in (*MAIN_CLASSES, REST)}
+    labels = {k: to for k, to in card.labels.items() if folded(k) not in (*CLASSES, REST)}
     return card_reading(replace(card, labels=labels), reading)
 
 
@@ -73,8 +73,8 @@ def _convert(written: dict[str, Any]) -> Card:
     if isinstance(annotated := settings.get("annotated"), list):
         settings["annotated"] = [folded(str(label)) for label in annotated]
     card = msgspec.convert(settings, Card, strict=False)
-    for label in set(card.annotated).difference(MAIN_CLASSES):
-        raise unknown("class", label, MAIN_CLASSES, " in annotated")
+    for label in set(card.annotated).difference(CLASSES):
+        raise unknown("class", label, CLASSES, " in annotated")
     # A key that is written below [labels] lands there, and this is what notices.
     LabelMap(card.labels)
     return card

@@ -8,7 +8,7 @@ from typing import Self
 from unicodedata import normalize
 
 from breathbench.core.errors import unknown
-from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS, Segment
+from breathbench.core.segments import CLASSES, MICROSECONDS, Segment
 from breathbench.files.storage import digest
 from breathbench.scoring.rule import Rule
 
@@ -33,12 +33,16 @@ class Card:
     """The contents of `dataset.toml`."""
 
     name: str = ""
+    # One line on what was recorded.
+    description: str = ""
     # Where the speaker ids belong. Datasets that share speakers share a corpus. Default: `name`.
     corpus: str = ""
     licence: str = ""
     citation: str = ""
     labelled_by: str = ""
     synthetic: bool = False
+    # Real sounds that a program cut and joined, so that no one spoke these recordings as they are.
+    spliced: bool = False
     # Classes that the labels mark even if none occurs. A class that occurs counts anyway.
     annotated: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -100,9 +104,7 @@ class Dataset:
             for start, end, label in recording.reference or ()
             if end > start
         }
-        return tuple(
-            label for label in MAIN_CLASSES if label in marked or label in self.card.annotated
-        )
+        return tuple(label for label in CLASSES if label in marked or label in self.card.annotated)
 
     @property
     def fingerprint(self) -> str:
