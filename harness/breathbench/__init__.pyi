@@ -29,7 +29,6 @@ from .core.segments import Segmentation as Segmentation
 from .dataset.loading import load_dataset as load_dataset
 from .dataset.model import Card as Card
 from .dataset.model import Dataset as Dataset
-from .dataset.model import Reading as Reading
 from .dataset.model import Recording as Recording
 from .dataset.validation import validate as validate
 from .drift.checking import assert_no_drift as assert_no_drift
@@ -42,6 +41,7 @@ from .drift.rerunning import RerunOptions as RerunOptions
 from .files.cache import cache_folder as cache_folder
 from .files.storage import atomic_write as atomic_write
 from .labels.collection import read_collection as read_collection
+from .labels.options import Reading as Reading
 from .labels.reading import read_labels as read_labels
 from .labels.writing import write_labels as write_labels
 from .leaderboards.boards import leaderboard as leaderboard

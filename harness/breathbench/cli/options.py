@@ -106,7 +106,7 @@ def reading(command: Command) -> Command:
         "--label",
         multiple=True,
         metavar="FROM=TO",
-        help="Read a label as breath, speech, ignore or background. FROM may be * for the rest.",
+        help="Read a label as a class of sound, ignore or background. FROM may be * for the rest.",
     )
     @click.option(
         "--tier",
@@ -115,17 +115,26 @@ def reading(command: Command) -> Command:
         help="Read only this tier, or give all its intervals one class.",
     )
     @click.option(
+        "--columns",
+        metavar="ROLES",
+        help="A table's columns, in order (-,start,end,label) or by name (start=From,end=To).",
+    )
+    @click.option(
+        "--time-unit",
+        metavar="UNIT",
+        help="The unit of times whose file states none: s, ms, or a rate such as 16000Hz.",
+    )
+    @click.option(
         "--speakers",
         metavar="folder|PATTERN",
         help="Take speaker ids from folder names, or from file names such as '{speaker}_*'.",
     )
     @functools.wraps(command)
-    def with_reading(
-        label: tuple[str, ...], tier: tuple[str, ...], speakers: str | None, **others: Any
-    ) -> Any:
-        from breathbench.dataset.model import Reading
+    def with_reading(label: tuple[str, ...], tier: tuple[str, ...], **others: Any) -> Any:
+        from breathbench.labels.options import Reading
 
         labels = pairs("--label", "FROM=TO, such as cough=ignore", label, last=True)
-        return command(reading=Reading(labels, tier, speakers), **others)
+        stated = {name: others.pop(name) for name in ("speakers", "columns", "time_unit")}
+        return command(reading=Reading(labels, tier, **stated), **others)
 
     return with_reading

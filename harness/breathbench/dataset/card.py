@@ -10,9 +10,10 @@ import msgspec
 
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.segments import CLASSES
-from breathbench.dataset.model import Card, Reading
+from breathbench.dataset.model import Card
 from breathbench.files.text import file_named, read_text
 from breathbench.labels.classes import REST, LabelMap, folded
+from breathbench.labels.options import Reading
 from breathbench.scoring.rule import Rule
 
 CARD = "dataset.toml"
@@ -41,14 +42,18 @@ def card_reading(card: Card, reading: Reading | None) -> Reading:
     overridden = {folded(label) for label in flags.labels}
     labels = {label: to for label, to in card.labels.items() if folded(label) not in overridden}
     return Reading(
-        {**labels, **flags.labels}, flags.tiers or card.tiers, flags.speakers or card.speakers
+        {**labels, **flags.labels},
+        flags.tiers or card.tiers,
+        flags.speakers or card.speakers,
+        flags.columns or card.columns,
+        flags.time_unit or card.time_unit,
     )
 
 
 def prediction_reading(card: Card, reading: Reading | None) -> Reading:
     """The same for predictions. The reference's card cannot rename or drop what they found."""
     labels = {k: to for k, to in card.labels.items() if folded(k) not in (*CLASSES, REST)}
-    return card_reading(replace(card, labels=labels), reading)
+    return card_reading(replace(card, labels=labels, columns=None, time_unit=None), reading)
 
 
 def _convert(written: dict[str, Any]) -> Card:

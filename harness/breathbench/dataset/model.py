@@ -10,22 +10,11 @@ from unicodedata import normalize
 from breathbench.core.errors import unknown
 from breathbench.core.segments import CLASSES, MICROSECONDS, Segment
 from breathbench.files.storage import digest
+from breathbench.labels.options import Reading
 from breathbench.scoring.rule import Rule
 
 TRAIN = "train"
 TEST = "test"
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read a user's files. Flags fill it, and a result records it so that it can rerun."""
-
-    # Label as written -> breath, speech, ignore or background. The key `*` maps all the others.
-    labels: Mapping[str, str] = field(default_factory=dict)
-    # `NAME` reads only that tier; `NAME=CLASS` gives all its labelled intervals one class.
-    tiers: tuple[str, ...] = ()
-    # Where speaker ids come from when no manifest has them: `folder`, or a file name pattern.
-    speakers: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +37,8 @@ class Card:
     labels: Mapping[str, str] = field(default_factory=dict)
     tiers: tuple[str, ...] = ()
     speakers: str | None = None
+    columns: str | None = None
+    time_unit: str | None = None
     scoring: Rule = field(default_factory=Rule)
 
 

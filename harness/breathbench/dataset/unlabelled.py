@@ -7,7 +7,8 @@ from breathbench.core.errors import InputError
 from breathbench.core.messages import note
 from breathbench.dataset.card import card_reading
 from breathbench.dataset.loading import load_dataset
-from breathbench.dataset.model import Dataset, Reading
+from breathbench.dataset.model import Dataset
+from breathbench.labels.options import Reading
 
 
 def as_dataset(dataset: Dataset | str | Path) -> Dataset:

@@ -11,8 +11,9 @@ from breathbench.core.errors import listing
 from breathbench.core.problems import Problems
 from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS
 from breathbench.dataset.loading import load_leniently
-from breathbench.dataset.model import Dataset, Reading, Recording
+from breathbench.dataset.model import Dataset, Recording
 from breathbench.files.escaping import plain
+from breathbench.labels.options import Reading
 from breathbench.scoring.events import events_by_label
 
 

@@ -10,11 +10,11 @@ from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems, encoding_hint
 from breathbench.core.segments import Segment
-from breathbench.dataset.model import Reading
 from breathbench.files.outputs import unedited_outputs
 from breathbench.files.text import files_in, read_bytes
 from breathbench.labels.annotation import Annotation, NotLabelsError, Row
 from breathbench.labels.interpreting import Interpreter
+from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_names, split_extension
 from breathbench.labels.reading import LABEL_EXTENSIONS, parse_file
 

@@ -9,7 +9,6 @@ from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems, encoding_hint, quoted
 from breathbench.core.segments import BREATH, SPEECH, Segment, checked_segment
-from breathbench.dataset.model import Reading
 from breathbench.files.escaping import plain
 from breathbench.labels.annotation import Annotation, Row, located
 from breathbench.labels.classes import (
@@ -22,6 +21,7 @@ from breathbench.labels.classes import (
     ticked_class,
     usual_class,
 )
+from breathbench.labels.options import Reading
 
 # Seconds. No breath lasts this long.
 _LONG_BREATH = 60

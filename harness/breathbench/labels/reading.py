@@ -5,7 +5,6 @@ from pathlib import Path
 from breathbench.core.errors import InputError, listing
 from breathbench.core.problems import Problems
 from breathbench.core.segments import Segment
-from breathbench.dataset.model import Reading
 from breathbench.files.text import read_bytes, read_text
 from breathbench.labels.annotation import (
     Annotation,
@@ -21,6 +20,7 @@ from breathbench.labels.formats.rttm import parse_rttm
 from breathbench.labels.formats.table import parse_table, parse_workbook
 from breathbench.labels.formats.textgrid import is_textgrid, parse_textgrid
 from breathbench.labels.interpreting import Interpreter
+from breathbench.labels.options import Reading
 
 LABEL_EXTENSIONS = frozenset(
     {".txt", ".csv", ".tsv", ".tab", ".gt", ".ann", ".textgrid", ".eaf", ".rttm", ".lab", ".json"}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from breathbench.audio.conditions import Condition
 from breathbench.core.segments import Segment
-from breathbench.dataset.model import Reading
+from breathbench.labels.options import Reading
 from breathbench.scoring.rule import Rule
 
 

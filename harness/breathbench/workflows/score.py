@@ -12,10 +12,11 @@ from breathbench.core.problems import Problems
 from breathbench.core.segments import Segment
 from breathbench.dataset.card import card_reading, prediction_reading, read_card
 from breathbench.dataset.manifest import find_manifest, read_manifest
-from breathbench.dataset.model import Card, Dataset, Reading
+from breathbench.dataset.model import Card, Dataset
 from breathbench.files.text import AUDIO_EXTENSIONS, files_in
 from breathbench.labels.collection import collected, entries_at, note_model_made
 from breathbench.labels.interpreting import Interpreter
+from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_ids, pair_names
 from breathbench.scoring.rule import RuleSettings
 from breathbench.scoring.scores import score_segments
