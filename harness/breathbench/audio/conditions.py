@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from breathbench.audio import SAMPLE_RATE, Samples, read_audio
+from breathbench.audio.discovery import audio_in
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.parameters import parameter, parameters_of, values_of
 from breathbench.core.spec import parse_spec
@@ -123,9 +124,7 @@ def _noise(source: Path | None, count: int, rate: int, random: np.random.Generat
 
 @lru_cache(maxsize=1)
 def _noise_files(source: Path) -> list[Path]:
-    from breathbench.dataset.discovery import find_audio
-
-    return sorted(find_audio([source]).values())
+    return sorted(audio_in(source)) if source.is_dir() else [source]
 
 
 def _through_mp3(samples: Samples, kilobits: int, rate: int) -> Samples:

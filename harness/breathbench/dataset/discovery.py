@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from breathbench.audio.discovery import AUDIO_EXTENSIONS, audio_in
 from breathbench.audio.wav import note_wrong_lengths
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems
 from breathbench.dataset.manifest import Manifest, absolute, find_manifest, read_manifest
-from breathbench.files.text import AUDIO_EXTENSIONS, files_in
+from breathbench.files.text import files_in
 from breathbench.labels.pairing import shared_depth
 
 
@@ -33,15 +34,9 @@ def find_audio(paths: Iterable[Path]) -> dict[str, Path]:
             note_unlisted(manifest)
             files += [row.audio for row in manifest.rows]
         else:
-            files += audio_in(path)
+            files += audio_in(absolute(path))
     note_wrong_lengths(files)
     return {id: file for file, id in recording_ids(files).items()}
-
-
-def audio_in(folder: Path) -> list[Path]:
-    if files := files_in(absolute(folder), AUDIO_EXTENSIONS):
-        return files
-    raise InputError(f"{folder}: holds no audio files ({' '.join(sorted(AUDIO_EXTENSIONS))}).")
 
 
 def note_unlisted(manifest: Manifest) -> list[Path]:

@@ -7,17 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from breathbench.audio import AudioInfo, probe_audio
+from breathbench.audio.discovery import AUDIO_EXTENSIONS, audio_in
 from breathbench.audio.wav import note_wrong_lengths
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.messages import note, progress
 from breathbench.core.problems import Problems
 from breathbench.dataset.card import CARD, card_reading, read_card
-from breathbench.dataset.discovery import audio_in, note_unlisted, recording_ids
+from breathbench.dataset.discovery import note_unlisted, recording_ids
 from breathbench.dataset.manifest import Listed, absolute, find_manifest, read_manifest
 from breathbench.dataset.model import Card, Dataset, Recording
 from breathbench.dataset.references import listed_references, paired_references
 from breathbench.dataset.speakers import speakers_of
-from breathbench.files.text import AUDIO_EXTENSIONS, files_in
+from breathbench.files.text import files_in
 from breathbench.labels.collection import note_model_made
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading

@@ -12,12 +12,6 @@ from breathbench.core.errors import InputError
 LARGEST_TEXT = 256 * 2**20
 LONGEST_RECORDING = 24 * 3600
 
-_AUDIO = (
-    "wav wave w64 rf64 flac ogg oga opus mp3 m4a mp4 aac 3gp amr caf webm mka aif aiff aifc sph au "
-    "wma"
-)
-AUDIO_EXTENSIONS = frozenset(f".{name}" for name in _AUDIO.split())
-
 # Hidden files, Office's lock files, and what macOS, Windows and Synology leave on a disk.
 _CLUTTER = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
 
@@ -53,8 +47,8 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def files_in(folder: Path, extensions: Collection[str]) -> list[Path]:
-    """The files with one of these extensions, in any case, at any depth and through links."""
+def files_in(folder: Path, extensions: Collection[str] | None = None) -> list[Path]:
+    """The files at any depth and through links: all, or those with these extensions in any case."""
     found: list[Path] = []
 
     def visit(place: Path, ancestors: frozenset[Path]) -> None:
@@ -69,7 +63,7 @@ def files_in(folder: Path, extensions: Collection[str]) -> list[Path]:
                 continue
             if entry.is_dir():
                 visit(place / entry.name, ancestors | {real})
-            elif "." + entry.name.rpartition(".")[2].lower() in extensions:
+            elif extensions is None or Path(entry.name).suffix.lower() in extensions:
                 found.append(place / entry.name)
 
     visit(folder, frozenset())

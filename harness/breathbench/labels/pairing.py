@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from breathbench.audio.discovery import AUDIO_EXTENSIONS
 from breathbench.core.errors import listing
 from breathbench.core.problems import Problems
-from breathbench.files.text import AUDIO_EXTENSIONS
 
 # Label Studio puts eight random hexadecimal digits before an upload's name. A date is not that.
 _UPLOAD_PREFIX = re.compile(r"^(?!(?:19|20)\d\d[01]\d[0-3]\d-|[0-3]\d[0-3]\d20\d\d-)[0-9a-f]{8}-")

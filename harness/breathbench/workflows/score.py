@@ -6,6 +6,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from breathbench.audio.discovery import AUDIO_EXTENSIONS
 from breathbench.core.errors import InputError, listing, refuse_misspelt
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems
@@ -13,7 +14,7 @@ from breathbench.core.segments import Segment
 from breathbench.dataset.card import card_reading, prediction_reading, read_card
 from breathbench.dataset.manifest import find_manifest, read_manifest
 from breathbench.dataset.model import Card, Dataset
-from breathbench.files.text import AUDIO_EXTENSIONS, files_in
+from breathbench.files.text import files_in
 from breathbench.labels.collection import collected, entries_at, note_model_made
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
