@@ -1,5 +1,4 @@
 from .audio import SAMPLE_RATE as SAMPLE_RATE
-from .audio import Samples as Samples
 from .audio import read_audio as read_audio
 from .audio import stream_audio as stream_audio
 from .audio.conditions import Condition as Condition
@@ -16,6 +15,7 @@ from .core.frames import segments_from_probabilities as segments_from_probabilit
 from .core.messages import note as note
 from .core.messages import progress as progress
 from .core.parameters import parameter as parameter
+from .core.samples import Samples as Samples
 from .core.segmenter import Example as Example
 from .core.segmenter import Segmenter as Segmenter
 from .core.segmenter import TrainableSegmenter as TrainableSegmenter

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from breathbench.audio.probing import AudioInfo, probe_audio
+from breathbench.core.samples import Samples
 
 __all__ = ["SAMPLE_RATE", "AudioInfo", "Samples", "probe_audio", "read_audio", "stream_audio"]
-
-Samples: TypeAlias = NDArray[np.float32]
 
 SAMPLE_RATE = 16_000
 

@@ -4,27 +4,30 @@ Those modules import the library inside their function, which keeps `--help` qui
 """
 
 import importlib
+import io
 import logging
 import pkgutil
 import signal
 import sys
-from typing import Any
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, NoReturn
 
 import click
 
 from breathbench.cli import commands
-from breathbench.core.errors import InputError, PluginError, unknown
+from breathbench.core.errors import InputError, PluginError, is_full_disk, unknown
 
-
-class _BadInput(click.ClickException):
-    exit_code = 2
+# Exit statuses. Scripts take 1 for drift or a failed segmenter, so nothing else may end with it.
+_FAILED, _BAD_INPUT, _UNEXPECTED, _CLOSED_PIPE = 1, 2, 3, 141
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm
-
-        with tqdm.external_write_mode():
+        with ExitStack() as stack:
+            if bars := sys.modules.get("tqdm"):
+                stack.enter_context(bars.tqdm.external_write_mode())
             click.echo(record.getMessage(), err=True)
 
 
@@ -39,24 +42,55 @@ class _Commands(click.Group):
         command: click.Command = module.command
         return command
 
+    def make_context(self, *arguments: Any, **keywords: Any) -> click.Context:
+        with _command_line():
+            return super().make_context(*arguments, **keywords)
+
     def invoke(self, ctx: click.Context) -> Any:
-        logger, notes = logging.getLogger("breathbench"), _Notes()
-        logger.addHandler(notes)
-        # As an exception, so that the workers are stopped on the way out.
-        usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        try:
+        with _command_line():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except KeyboardInterrupt:  # click would exit with 1, which means drift
-            raise SystemExit(128 + signal.SIGINT) from None
-        except PluginError as error:
-            raise click.ClickException(str(error)) from error
-        except (InputError, OSError) as error:
-            raise _BadInput(str(error)) from error
-        finally:
-            signal.signal(signal.SIGTERM, usual)
-            logger.removeHandler(notes)
+
+
+@contextmanager
+def _command_line() -> Iterator[None]:
+    """Notes go to standard error, and every error or signal becomes its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives redirected output a code page, which cannot hold every name.
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+    logger, notes = logging.getLogger("breathbench"), _Notes()
+    logger.addHandler(notes)
+    # As an exception, so that half-written files are removed on the way out.
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except KeyboardInterrupt:
+        _exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        _exit(_CLOSED_PIPE)
+    except Exception as error:
+        if is_full_disk(error):
+            place = getattr(error, "filename", None) or "the output"
+            _exit(_BAD_INPUT, f"The disk is full: no space for {place}. Free some and try again.")
+        if isinstance(error, InputError | OSError):
+            _exit(_FAILED if isinstance(error, PluginError) else _BAD_INPUT, str(error))
+        _exit(_UNEXPECTED, f"This is a fault in breathbench.\n{traceback.format_exc()}")
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+        logger.removeHandler(notes)
+
+
+def _exit(status: int, message: str = "") -> NoReturn:
+    for name, text in (("stdout", ""), ("stderr", message and f"Error: {message}\n")):
+        try:
+            print(text, end="", file=getattr(sys, name), flush=True)
+        except OSError:  # Python would flush it again as it exits, and change the status
+            setattr(sys, name, None)
+    raise SystemExit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

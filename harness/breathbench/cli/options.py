@@ -1,38 +1,22 @@
 """Options that several commands share."""
 
 import functools
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import click
 
 from breathbench.core.errors import InputError
+from breathbench.execution.options import OPTIONS
 from breathbench.scoring.rule import Average, Match
 
 Command = Callable[..., Any]
 
-PATH = click.Path(path_type=Path)
+# Windows has no shell that expands `~`, and no shell does so after `--out=`.
+PATH = click.Path(path_type=cast(type, lambda text: Path(os.path.expanduser(text))))  # noqa: PTH111
 
-plugins = click.option(
-    "--plugin", "plugins", multiple=True, type=PATH, metavar="FILE", help="Load a plugin file."
-)
-_jobs = click.option(
-    "--jobs", "-j", type=click.IntRange(min=1), help="Worker processes.  [default: all cores]"
-)
-_scheduler = click.option(
-    "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster that shares this file system."
-)
-_timeout = click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    metavar="SECONDS",
-    help="Fail a segmenter that takes longer on one recording.",
-)
-device = click.option(
-    "--device",
-    help="A torch device such as cpu or cuda.  [default: training takes a GPU if there is one]",
-)
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seeds all that is random."
 )
@@ -45,7 +29,6 @@ unlabelled = click.option(
 adapt = click.option(
     "--adapt", is_flag=True, help="Train on from the shipped weights, not from scratch."
 )
-cache = click.option("--cache/--no-cache", default=True, help="Reuse what was computed before.")
 source = click.option(
     "--source", type=PATH, metavar="DIR", help="Your own copy of a public corpus; no download."
 )
@@ -70,9 +53,24 @@ def pairs(flag: str, shape: str, values: tuple[str, ...], *, last: bool = False)
     return found
 
 
-def workers(command: Command) -> Command:
-    """The flags on where segmenters run."""
-    return _jobs(_scheduler(_timeout(device(command))))
+def execution(*names: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """The flags for the named execution options, or else for all but those in `without`."""
+
+    def decorate(command: Command) -> Command:
+        for name, option in reversed(OPTIONS.items()):
+            if name in (names or OPTIONS) and name not in without:
+                command = click.option(
+                    *option.flags.split(),
+                    name,
+                    default=option.default,
+                    type=option.number and option.number[0],
+                    multiple=option.default == (),
+                    metavar=option.metavar,
+                    help=option.help,
+                )(command)
+        return command
+
+    return decorate
 
 
 def scoring(command: Command) -> Command:

@@ -1,6 +1,7 @@
 """The errors that users are meant to see."""
 
-import difflib
+import errno
+import os
 import traceback
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -18,6 +19,8 @@ class PluginError(InputError):
 
 def unknown(kind: str, name: str, valid: Iterable[str], where: str = "") -> InputError:
     """The error for a misspelt name, with the nearest match and every valid name."""
+    import difflib
+
     names = list(valid)
     nearest = difflib.get_close_matches(name.lower(), names, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
@@ -47,6 +50,16 @@ def explain(error: BaseException) -> str:
     theirs = [f for f in frames if not Path(f.filename).is_relative_to(Path(__file__).parents[1])]
     place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
     return f"{type(error).__name__}: {' '.join(str(error).split())[:500]}{place}"
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    """Whether an error, or its cause, is a lack of space. Libraries may keep only its text."""
+    if error is None:
+        return False
+    return any(
+        getattr(error, "errno", None) == code or os.strerror(code) in str(error)
+        for code in (errno.ENOSPC, errno.EDQUOT)
+    ) or is_full_disk(error.__cause__ or error.__context__)
 
 
 def check_seed(seed: int) -> None:

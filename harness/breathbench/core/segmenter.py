@@ -13,7 +13,7 @@ from breathbench.core.parameters import parameter, parameters_of
 from breathbench.core.segments import MAIN_CLASSES, Segment
 
 if TYPE_CHECKING:
-    from breathbench.audio import Samples
+    from breathbench.core.samples import Samples
 
 
 @dataclass_transform(kw_only_default=True)

@@ -16,6 +16,7 @@ from breathbench.dataset.splits import note_part, scored_part
 from breathbench.dataset.unlabelled import as_dataset, as_unlabelled
 from breathbench.execution.devices import checked_device
 from breathbench.execution.entries import Request, resolve
+from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.predicting import vet
 from breathbench.execution.prediction import Prediction
 from breathbench.execution.workers import Workers
@@ -34,10 +35,9 @@ CLEAN = "clean"
 Segmenters = str | Segmenter | Iterable[str | Segmenter | Request] | None
 
 
-class Options(RuleSettings, total=False):
+class Options(RuleSettings, ExecutionOptions, total=False):
     """The keywords of `run` and `benchmark`. Each is the flag of the same name."""
 
-    plugins: Iterable[str | Path]
     # Name -> label files that another program made.
     predictions: Mapping[str, str | Path]
     split: str | None
@@ -46,12 +46,6 @@ class Options(RuleSettings, total=False):
     unlabelled: Dataset | str | Path | None
     adapt: bool
     seed: int
-    jobs: int | None
-    scheduler: str | None
-    timeout: float | None
-    device: str | None
-    # False computes every prediction and model anew.
-    cache: bool
 
 
 def run(

@@ -22,8 +22,7 @@ from breathbench.cli import options
 @click.option("--dataset", metavar="DATASET", help="Where the baseline's dataset is now.")
 @click.option("--unlabelled", "--unlabeled", metavar="DATASET", help="And its unlabelled audio.")
 @click.option("--predictions", multiple=True, metavar="NAME=DIR", help="And its label files.")
-@options.plugins
-@options.workers
+@options.execution(without=["cache"])
 def command(
     baseline: Path,
     candidate: Path | None,

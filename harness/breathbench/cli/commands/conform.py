@@ -8,7 +8,7 @@ from breathbench.cli import options
 @click.command("conform")
 @click.argument("specs", nargs=-1, metavar="[SPEC]...")
 @click.option("--segmenter", "-s", "more", multiple=True, hidden=True)  # as `run` spells it
-@options.plugins
+@options.execution("plugins")
 @click.option(
     "--timeout",
     type=click.FloatRange(min=0, min_open=True),

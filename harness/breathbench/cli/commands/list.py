@@ -8,7 +8,7 @@ from breathbench.cli import options
 
 @click.command("list")
 @click.argument("names", nargs=-1, metavar="[SEGMENTER]...")
-@options.plugins
+@options.execution("plugins")
 def command(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
     """Show the segmenters and datasets.
 

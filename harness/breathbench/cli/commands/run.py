@@ -15,7 +15,6 @@ from breathbench.cli import options
     metavar="SPEC",
     help="NAME or NAME:key=value,key=value. Repeat it for several.  [default: all]",
 )
-@options.plugins
 @click.option(
     "--predictions", multiple=True, metavar="NAME=DIR", help="Enter another program's label files."
 )
@@ -38,8 +37,7 @@ from breathbench.cli import options
 )
 @click.option("--robustness", is_flag=True, help="Compare it under a standard set of conditions.")
 @options.seed
-@options.workers
-@options.cache
+@options.execution()
 def command(
     dataset: str,
     segmenters: tuple[str, ...],

@@ -15,7 +15,6 @@ from breathbench.core.errors import InputError
     metavar="SPEC",
     help="NAME or NAME:key=value,key=value.  [default: marked in `breathbench list`]",
 )
-@options.plugins
 @click.option("--out", type=options.PATH, metavar="DIR", help="Write a file for each recording.")
 @click.option(
     "--format",
@@ -27,8 +26,7 @@ from breathbench.core.errors import InputError
 @click.option("--summary", is_flag=True, help="Tabulate breath rate, lengths and shares of time.")
 @click.option("--pictures", "--picture", is_flag=True, help="Draw each recording with its labels.")
 @click.option("--overwrite", is_flag=True, help="Replace even files that were written by others.")
-@options.workers
-@options.cache
+@options.execution()
 def command(
     audio: tuple[Path, ...], out: Path | None, format: str, summary: bool, **rest: Any
 ) -> None:

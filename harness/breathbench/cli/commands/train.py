@@ -18,9 +18,8 @@ from breathbench.cli import options
 @click.option("--split", help="The split to learn from.  [default: train, if there is one]")
 @options.reading
 @options.source
-@options.plugins
 @options.seed
-@options.device
+@options.execution("plugins", "device")
 def command(dataset: str, segmenter: str, out: Path, **rest: Any) -> None:
     """Train a segmenter on your recordings.
 
