@@ -13,6 +13,7 @@ from breathbench.drift.config import DriftConfig
 from breathbench.drift.movement import Movement
 from breathbench.drift.report import DriftReport, SegmenterReport
 from breathbench.results.model import Result, SegmenterInfo
+from breathbench.scoring.counts import Counts
 from breathbench.scoring.scores import scores_from_counts
 
 
@@ -88,7 +89,7 @@ class Comparison:
         undone = pd.concat([old[rows], new[~rows]], join="inner").sort_index().assign(segmenter="")
         rule, annotated = self._baseline.rule, self._baseline.dataset.annotated
         before, after = (
-            differences.score_values(scores_from_counts(counts, rule, annotated))
+            differences.score_values(scores_from_counts(Counts.from_table(counts, annotated), rule))
             for counts in (undone, new)
         )
         return {key: after[key] - before[key] for key in after}

@@ -12,9 +12,9 @@ from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS
 from breathbench.drift.config import BOUNDARY_SHIFT
 from breathbench.drift.movement import Movement
 from breathbench.drift.report import Difference, Mover, Verdict
+from breathbench.scoring.counts import OVERALL
 from breathbench.scoring.events import Integers
 from breathbench.scoring.metrics import METRICS, Floats
-from breathbench.scoring.scores import OVERALL
 
 # (label, metric) -> value
 Values: TypeAlias = Mapping[tuple[str, str], float]

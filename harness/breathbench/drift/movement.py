@@ -6,7 +6,7 @@ import numpy as np
 
 from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS, Segment
 from breathbench.drift.config import Jitter
-from breathbench.scoring.events import FAR, Integers, events_by_label
+from breathbench.scoring.events import Integers, events_by_label, nearest
 
 # A boundary with no counterpart this near, in microseconds, counts as having moved this far.
 _REACH = 100_000
@@ -29,7 +29,7 @@ class Movement:
         """Mean seconds from each onset and offset to the nearest of its kind on the other side."""
         distances = np.concatenate(
             [
-                _nearest(times, others)
+                nearest(times, others).clip(max=_REACH)
                 for old, new in zip(*self._events[label], strict=True)
                 for times, others in ((old, new), (new, old))
             ]
@@ -51,10 +51,3 @@ class Movement:
         moved = np.unique(old[old != new]).size
         few = moved <= jitter.share * np.unique(old).size
         return moved if few and (np.abs(new - old) <= jitter.seconds * MICROSECONDS).all() else 0
-
-
-def _nearest(times: Integers, others: Integers) -> Integers:
-    fenced = np.concatenate([[-FAR], others, [FAR]])
-    after = np.searchsorted(fenced, times)
-    distances: Integers = np.minimum(fenced[after] - times, times - fenced[after - 1])
-    return distances.clip(max=_REACH)

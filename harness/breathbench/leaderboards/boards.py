@@ -17,8 +17,9 @@ from breathbench.leaderboards.lineup import Lineup, line_up
 from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.originals import DatasetOrFolder, original_datasets
 from breathbench.leaderboards.sources import ResultOrFolder, Source, comparable_sources
-from breathbench.scoring.measures import MEASURES, checked_metric
+from breathbench.scoring.curves import CURVES
 from breathbench.scoring.metrics import METRICS, Metric
+from breathbench.scoring.scores import checked_metric
 
 
 def leaderboard(
@@ -50,7 +51,7 @@ def leaderboard(
     originals = original_datasets([each.result for each in lineups], offered) if needed else []
     boards = []
     for sources, lineup, original in zip_longest(comparable, lineups, originals):
-        board = _board(sources, lineup, MEASURES.values(), metric, label, seed)
+        board = _board(sources, lineup, [*METRICS.values(), *CURVES], metric, label, seed)
         if by:
             parts = split(lineup, by, original if by_manifest else None)
             groups = [

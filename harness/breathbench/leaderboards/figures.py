@@ -8,10 +8,12 @@ import pandas as pd
 from breathbench.core.segments import BREATH
 from breathbench.leaderboards.lineup import Lineup
 from breathbench.scoring.bootstrap import resample
+from breathbench.scoring.counts import Counts
 from breathbench.scoring.intervals import interval
-from breathbench.scoring.metrics import Metric
+from breathbench.scoring.metrics import EVENT_COUNTS, Metric
 from breathbench.scoring.ranking import rank
-from breathbench.scoring.scores import EVENT_COUNTS, LABELS
+
+LABELS = ("breath", "speech", "overall")
 
 RANKS = ("rank", "best_rank", "worst_rank")
 
@@ -24,7 +26,11 @@ def figures_of(
     average, annotated = result.rule.average, result.dataset.annotated
     estimates = []
     for each in resample(
-        lineup.counts, lineup.units, measures, average=average, annotated=annotated, seed=seed
+        Counts(names, list(LABELS[:2]), annotated, lineup.counts),
+        lineup.units,
+        measures,
+        average,
+        seed,
     ):
         estimate = np.stack([each.value, *interval(each)])
         value, *bounds = all_speech = estimate[:, -1, LABELS.index(BREATH)]

@@ -18,10 +18,9 @@ from breathbench.leaderboards.sources import ResultOrFolder, Source
 from breathbench.reports.tables import Table, format_number, format_records
 from breathbench.results.folder import load_result
 from breathbench.results.model import Result
-from breathbench.scoring.bootstrap import divide
-from breathbench.scoring.measures import checked_metric
-from breathbench.scoring.metrics import Floats, Metric
-from breathbench.scoring.scores import EVENT_COUNTS, OVERALL
+from breathbench.scoring.counts import OVERALL
+from breathbench.scoring.metrics import EVENT_COUNTS, Floats, Metric, divide
+from breathbench.scoring.scores import checked_metric
 
 
 def worst_recordings(

@@ -15,7 +15,6 @@ from breathbench.core.segments import MAIN_CLASSES
 from breathbench.dataset.model import Recording
 from breathbench.leaderboards.sources import Source
 from breathbench.results.model import Result
-from breathbench.scoring.counts import KEYS
 from breathbench.scoring.events import Integers
 
 ALL_SPEECH = "(all speech)"
@@ -61,8 +60,12 @@ def line_up(sources: Sequence[Source]) -> Lineup:
 
 def count_arrays(counts: pd.DataFrame, recordings: int) -> dict[str, NDArray[Any]]:
     """Each column of a counts table, with axes segmenter, class and recording."""
+    counts = counts[counts["label"].isin(MAIN_CLASSES)]
     shape = (-1, len(MAIN_CLASSES), recordings)
-    return {name: counts[name].to_numpy().reshape(shape) for name in counts.columns.drop(KEYS)}
+    return {
+        name: counts[name].to_numpy().reshape(shape)
+        for name in counts.columns.drop(["segmenter", "recording", "label"])
+    }
 
 
 def _ordered(result: Result, counts: pd.DataFrame) -> dict[str, NDArray[Any]]:

@@ -16,7 +16,7 @@ from breathbench.leaderboards import charts, wording
 from breathbench.leaderboards.lineup import ALL_SPEECH
 from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.sections import Sections
-from breathbench.scoring.measures import BY_OVERLAP, BY_TOLERANCE
+from breathbench.scoring.curves import BY_OVERLAP, BY_TOLERANCE
 from breathbench.scoring.metrics import METRICS
 
 

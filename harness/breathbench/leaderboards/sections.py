@@ -12,10 +12,11 @@ from breathbench.leaderboards import wording
 from breathbench.leaderboards.lineup import ALL_SPEECH
 from breathbench.leaderboards.model import Board
 from breathbench.reports.tables import TITLES, format_number
+from breathbench.scoring.curves import BY_OVERLAP, BY_TOLERANCE, CONFUSION
 from breathbench.scoring.intervals import ALPHA
-from breathbench.scoring.measures import BY_OVERLAP, BY_TOLERANCE, TIME_SPENT
-from breathbench.scoring.metrics import METRICS, Metric
-from breathbench.scoring.scores import EVENT_COUNTS, LABELS
+from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Metric
+
+LABELS = ("breath", "speech", "overall")
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Sections:
 
     def breath_time(self) -> Section:
         note = "Shares of the time that the reference calls breath. Missed time got neither label."
-        return self._grid("Where the breath time went", BREATH, TIME_SPENT, [note])
+        return self._grid("Where the breath time went", BREATH, CONFUSION, [note])
 
     def metrics(self) -> list[Section]:
         """All the metrics of every class, in the tables that `run` prints."""

@@ -10,16 +10,9 @@ from tabulate import tabulate
 
 from breathbench.core.errors import unknown
 from breathbench.files import escaping
-from breathbench.scoring.metrics import METRICS
-from breathbench.scoring.scores import EVENT_COUNTS, LABELS
+from breathbench.scoring.metrics import EVENT_COUNTS, METRICS
 
-TITLES = {
-    "event": "Event",
-    "time": "Time",
-    "boundary": "Boundary",
-    "duration": "Duration",
-    "iou": "IoU",
-}
+TITLES = {metric.table: metric.table for metric in METRICS.values()}
 ROBUSTNESS = (("breath", "event_f1"), ("speech", "time_f1"))
 _STYLES = {
     "table": ("simple", escaping.plain),
@@ -93,12 +86,13 @@ def _metric_tables(scores: pd.DataFrame) -> Iterator[Table]:
     records = scores.to_dict("records")
     cells = {(r["label"], r["segmenter"], r["metric"]): r for r in records}
     lines = dict.fromkeys((r["label"], r["segmenter"]) for r in records)
+    labels = list(scores["label"].unique())
     for table, title in TITLES.items():
         metrics = [
             m for m in METRICS.values() if m.table == table and m.name in scores["metric"].array
         ]
         rows = []
-        for label, segmenter in sorted(lines, key=lambda line: LABELS.index(line[0])):
+        for label, segmenter in sorted(lines, key=lambda line: labels.index(line[0])):
             row = [cells.get((label, segmenter, metric.name)) for metric in metrics]
             if any_cell := next(filter(None, row), None):
                 events = [str(any_cell[name]) for name in EVENT_COUNTS]
@@ -121,7 +115,7 @@ def _robustness_tables(scores: pd.DataFrame) -> Iterator[Table]:
         cells = {(r["condition"], r["segmenter"]): _marked(r, _cell(r)) for r in records}
         segmenters = list(chosen["segmenter"].unique())
         yield Table(
-            f"Robustness: {label} {METRICS[metric].table} {METRICS[metric].heading}"
+            f"Robustness: {label} {METRICS[metric].table.lower()} {METRICS[metric].heading}"
             + _setting(records[0] | {"condition": ""}),
             ["condition", *segmenters],
             [

@@ -9,7 +9,7 @@ from breathbench.dataset.model import Dataset
 from breathbench.execution.prediction import Prediction
 from breathbench.files.storage import digest
 from breathbench.results.model import DatasetInfo, Location, Result, SegmenterInfo, Setup
-from breathbench.scoring.counts import count
+from breathbench.scoring.counts import Counts, count
 from breathbench.scoring.rule import Rule
 from breathbench.scoring.scores import note_unscored, scores_from_counts
 
@@ -23,13 +23,13 @@ def assemble(
     recordings = scored.recordings
     references = {r.id: r.reference or () for r in recordings}
     predictions = {info.name: {id_: by[id_].segments for id_ in references} for info, by in rows}
-    counts = pd.concat(
-        [count(references, found, rule, name, curves=True) for name, found in predictions.items()],
-        ignore_index=True,
-    )
     everything = {r.id: [Segment(0, r.duration, SPEECH)] for r in recordings}
-    scores = scores_from_counts(counts, rule, scored.annotated)
-    note_unscored(scores, scored.annotated)
+    *each, all_speech = (
+        count(references, found, rule, name, scored.annotated, curves=True)
+        for name, found in [*predictions.items(), ("all speech", everything)]
+    )
+    note_unscored(counts := Counts.joined(each))
+    scores = scores_from_counts(counts, rule)
     scores = scores.assign(
         dataset=scored.name,
         synthetic=scored.card.synthetic,
@@ -57,8 +57,8 @@ def assemble(
             columns=["recording", "speaker", "duration", "fingerprint"],
         ),
         predictions=predictions,
-        counts=counts,
-        all_speech=count(references, everything, rule, "all speech", curves=True),
+        counts=counts.to_table(list(references)),
+        all_speech=all_speech.to_table(list(references)),
         scores=scores,
         timings=pd.DataFrame(
             [

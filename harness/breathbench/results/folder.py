@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from breathbench.core.errors import InputError, listing
-from breathbench.core.segments import MAIN_CLASSES, Segment
+from breathbench.core.segments import Segment
 from breathbench.files import escaping, staging
 from breathbench.files.storage import atomic_write, digest, read_versioned, to_json
 from breathbench.labels.writing import format_table
@@ -89,7 +89,9 @@ def load_result(folder: str | Path) -> Result:
         tables = {name: _read_table(folder / f"{name}.csv") for name in _TABLES}
         ids = tables["recordings"]["recording"].tolist()
         for name, copies in (("counts", len(names)), ("all_speech", 1)):
-            if tables[name]["recording"].tolist() != ids * (len(MAIN_CLASSES) * copies):
+            if tables[name]["recording"].tolist() != ids * (
+                tables["counts"]["label"].nunique() * copies
+            ):
                 raise ValueError(f"{name}.csv does not have each recording's rows, in order")
         predictions = {n: _read_predictions(folder / _predictions_file(n), ids) for n in names}
     except (OSError, ValueError, KeyError) as error:

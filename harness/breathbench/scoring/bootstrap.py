@@ -1,16 +1,15 @@
 """A seeded bootstrap over speakers. Every segmenter gets the same draws, so they stay paired."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from breathbench.core.segments import MAIN_CLASSES
+from breathbench.scoring.counts import Counts
 from breathbench.scoring.events import Integers
-from breathbench.scoring.metrics import Floats, Metric
+from breathbench.scoring.metrics import Floats, Metric, divide
 from breathbench.scoring.rule import Average
+from breathbench.scoring.scores import defined_mean
 
 RESAMPLES = 2000
 _BLOCK = 250
@@ -18,7 +17,7 @@ _BLOCK = 250
 
 @dataclass(frozen=True)
 class Resampled:
-    """One metric. Each array's first axes are segmenter and label (the classes, then overall)."""
+    """One metric. Each array's first axes are segmenter and label."""
 
     metric: Metric
     value: Floats
@@ -31,26 +30,16 @@ class Resampled:
 
 
 def resample(
-    counts: Mapping[str, NDArray[Any]],
-    speakers: Integers,
-    metrics: Iterable[Metric],
-    *,
-    average: Average,
-    annotated: Collection[str] = MAIN_CLASSES,
-    seed: int = 0,
+    counts: Counts, speakers: Integers, metrics: Iterable[Metric], average: Average, seed: int
 ) -> Iterator[Resampled]:
-    """`counts` has axes segmenter, class and recording; `speakers` numbers each recording's own."""
+    """`speakers` gives each recording's speaker a number."""
     metrics, pooled = list(metrics), average == "pooled"
-    addends = dict(counts)
-    if not pooled:
+    addends = dict(counts.columns) if pooled else {}
+    for metric in [] if pooled else metrics:
         # A mean over recordings is one more ratio of sums: of the values, and of their number.
-        addends = {}
-        for metric in metrics:
-            values = metric.value(counts)
-            addends[metric.name], addends[f"{metric.name} defined"] = (
-                np.nan_to_num(values),
-                np.isfinite(values),
-            )
+        values = metric.value(counts.columns)
+        addends[metric.name] = np.nan_to_num(values)
+        addends[f"{metric.name} defined"] = np.isfinite(values)
     order = np.argsort(speakers, kind="stable")
     firsts = np.unique(speakers[order], return_index=True)[1]
     stacked = np.stack(list(addends.values()), dtype=float)
@@ -59,9 +48,8 @@ def resample(
         dict(zip(addends, sums, strict=True))
         for sums in (each, each.sum(axis=-1), _drawn_totals(each, seed))
     )
-    whole = {name: column.sum(axis=-1) for name, column in counts.items()}
-    most_events = np.maximum(whole["reference_events"], whole["predicted_events"])
-    unscored = [label not in annotated for label in MAIN_CLASSES]
+    whole = {name: column.sum(axis=-1) for name, column in counts.columns.items()}
+    most_events = np.fmax(whole["reference_events"], whole["predicted_events"])
     for metric in metrics:
         if pooled:
             value, draws = metric.value(total), metric.value(drawn)
@@ -71,15 +59,13 @@ def resample(
                 divide(sums[metric.name], sums[f"{metric.name} defined"]) for sums in (total, drawn)
             )
             weights = by_speaker[f"{metric.name} defined"]
-        value[:, unscored] = draws[:, unscored] = np.nan
-        effective = _effective_number(weights)
-        per_event = divide(1, np.minimum(metric.ratio(whole)[1], most_events))
+        per_event = divide(1, np.fmin(metric.ratio(whole)[1], most_events))
         yield Resampled(
             metric,
-            _beside(value, value.mean(axis=1)),
-            _beside(draws, draws.mean(axis=1)),
-            _beside(effective, effective.min(axis=1)),
-            1 / _beside(per_event, per_event.sum(axis=1) / len(MAIN_CLASSES) ** 2),
+            counts.with_overall(counts.blanked(value)),
+            counts.with_overall(counts.blanked(draws)),
+            counts.with_overall(_effective_number(weights), np.min),
+            1 / counts.with_overall(per_event, _variance_of_mean),
         )
 
 
@@ -88,17 +74,9 @@ def variance(draws: Floats, speakers: Floats) -> Floats:
 
     Resampling n speakers shows only (n - 1) / n of the variance, which matters when n is 4.
     """
-    defined = np.isfinite(draws)
-    number = defined.sum(axis=-1)
-    mean = divide(np.where(defined, draws, 0).sum(axis=-1), number)
-    squares = (np.where(defined, draws - mean[..., None], 0) ** 2).sum(axis=-1)
+    squares = defined_mean((draws - defined_mean(draws)[..., None]) ** 2)
     # Rounded, so that speakers who agree exactly give zero on every processor.
-    return np.round(divide(squares, number), 20) * speakers / (speakers - 1)
-
-
-def divide(numerator: Any, denominator: Any) -> Floats:
-    """NaN, and no warning, where the denominator is zero."""
-    return np.asarray(numerator / np.where(denominator, denominator, np.nan))
+    return np.round(squares, 20) * speakers / (speakers - 1)
 
 
 def _drawn_totals(by_speaker: Floats, seed: int) -> Floats:
@@ -125,5 +103,5 @@ def _effective_number(weights: Floats) -> Floats:
     return np.where((weights > 0).sum(axis=-1) > 1, np.maximum(number, 2), np.nan)
 
 
-def _beside(classes: Floats, overall: Floats) -> Floats:
-    return np.concatenate([classes, overall[:, None]], axis=1)
+def _variance_of_mean(variances: Floats, axis: int, keepdims: bool) -> Floats:
+    return np.asarray(np.sum(variances, axis, keepdims=keepdims) / variances.shape[axis] ** 2)

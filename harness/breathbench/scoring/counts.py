@@ -1,24 +1,95 @@
 """Per-recording counts. They add up, so pooling, bootstrapping and drift all start from them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from breathbench.core.segments import IGNORE, MAIN_CLASSES, MICROSECONDS, Segment
-from breathbench.scoring.events import FAR, STRIDE, Events, Integers, events_by_label, overlaps
-from breathbench.scoring.matching import Candidates
+from breathbench.core.segments import CLASSES, IGNORE, MAIN_CLASSES, Segment
+from breathbench.scoring.curves import CURVES, curve_counts
+from breathbench.scoring.events import events_by_label
+from breathbench.scoring.matching import Candidates, Matching
+from breathbench.scoring.metrics import COUNTS, Count, Floats
 from breathbench.scoring.rule import Rule
 
-KEYS = ["segmenter", "recording", "label"]
-# The points of the two curves, and the column that stands in for `pairs` or `boundary_hits`.
-OVERLAP_CURVE = {tenths / 10: f"pairs_at_{tenths / 10}" for tenths in range(1, 10)}
-TOLERANCE_CURVE = {
-    seconds: f"hits_within_{seconds}" for seconds in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
-}
+OVERALL = "overall"
+_KEYS = ["segmenter", "label", "recording"]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Each count as an array with the axes segmenter, class and recording."""
+
+    segmenters: list[str]
+    # The main classes, and then the optional ones that the reference marks.
+    classes: list[str]
+    # Those that the reference marks. The others have no scores.
+    annotated: Collection[str]
+    columns: Mapping[str, Count]
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame, annotated: Collection[str]) -> Self:
+        """A count that the table lacks, because it is older, is NaN, and so are its metrics."""
+        segmenters, classes = list(table["segmenter"].unique()), list(table["label"].unique())
+        shape = (len(segmenters), len(classes), -1)
+        names = dict.fromkeys([*COUNTS, *(name for curve in CURVES for name in curve.counts)])
+        table = table.reindex(columns=list(names))
+        columns = {name: table[name].to_numpy().reshape(shape) for name in names}
+        return cls(segmenters, classes, annotated, columns)
+
+    def to_table(self, recordings: Sequence[str]) -> pd.DataFrame:
+        """A row for each segmenter, class and recording, in that order."""
+        keys = pd.MultiIndex.from_product([self.segmenters, self.classes, recordings], names=_KEYS)
+        table = keys.to_frame(index=False)[["segmenter", "recording", "label"]]
+        return table.join(pd.DataFrame({name: c.ravel() for name, c in self.columns.items()}))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The segmenters of all the parts, which have the same recordings, on shared classes."""
+        first = parts[0]
+        classes = [name for name in first.classes if all(name in part.classes for part in parts)]
+        rows = [(part, [part.classes.index(name) for name in classes]) for part in parts]
+        columns = {
+            name: np.concatenate([part.columns[name][:, own] for part, own in rows])
+            for name in first.columns
+        }
+        return cls(
+            [s for part in parts for s in part.segmenters], classes, first.annotated, columns
+        )
+
+    def of_segmenter(self, name: str) -> Self:
+        row = [self.segmenters.index(name)]
+        return replace(
+            self, segmenters=[name], columns={k: c[row] for k, c in self.columns.items()}
+        )
+
+    def of_recordings(self, indices: Any) -> Self:
+        return replace(self, columns={name: c[..., indices] for name, c in self.columns.items()})
+
+    @property
+    def labels(self) -> list[str]:
+        """The rows of a table: the main classes, `overall`, and the optional classes."""
+        return [*self.classes[: self._main], OVERALL, *self.classes[self._main :]]
+
+    def with_overall(self, values: Count, combine: Callable[..., Any] = np.mean) -> Count:
+        """Turn the second axis from classes into `labels`."""
+        main, optional = values[:, : self._main], values[:, self._main :]
+        return np.concatenate([main, combine(main, axis=1, keepdims=True), optional], axis=1)
+
+    def blanked(self, values: Floats) -> Floats:
+        """NaN, along the second axis, for the classes that the reference does not mark."""
+        values[:, [name not in self.annotated for name in self.classes]] = np.nan
+        return values
+
+    def total(self, name: str) -> Count:
+        """One count over all the recordings, by segmenter and label."""
+        return self.with_overall(self.columns[name].sum(axis=-1), np.sum)
+
+    @property
+    def _main(self) -> int:
+        return sum(name in MAIN_CLASSES for name in self.classes)
 
 
 def count(
@@ -26,103 +97,24 @@ def count(
     predictions: Mapping[str, Iterable[Segment]],
     rule: Rule,
     segmenter: str,
+    annotated: Collection[str] = (),
     *,
     curves: bool = False,
-) -> pd.DataFrame:
-    """`count_columns` as a table, with a row for each class and recording, in that order."""
-    columns = count_columns(references, predictions, rule, curves=curves)
-    keys = (
-        segmenter,
-        list(references) * len(MAIN_CLASSES),
-        np.repeat(MAIN_CLASSES, len(references)),
-    )
-    return pd.DataFrame(
-        dict(zip(KEYS, keys, strict=True)) | {name: c.ravel() for name, c in columns.items()}
-    )
-
-
-def count_columns(
-    references: Mapping[str, Iterable[Segment]],
-    predictions: Mapping[str, Iterable[Segment]],
-    rule: Rule,
-    *,
-    curves: bool = False,
-) -> dict[str, NDArray[Any]]:
-    """Each count by class and recording. Those in `_us` are microseconds.
-
-    `curves` adds the two curves, and `confused_us`: the class's reference time that was given to
-    the other class alone. Under `collar`, which has no overlap, the overlap curve uses `iou`.
-    """
+) -> Counts:
+    """One segmenter's counts. `annotated` adds classes of which the references have no event."""
     marked = events_by_label(references, rule.keep_touching)
     found = events_by_label({name: predictions[name] for name in references}, rule.keep_touching)
-    reference = {label: marked[label].without(marked[IGNORE]) for label in MAIN_CLASSES}
-    predicted = {label: found[label].without(marked[IGNORE]) for label in MAIN_CLASSES}
-    size = len(references)
-    classes = []
-    for label, other in zip(MAIN_CLASSES, reversed(MAIN_CLASSES), strict=True):
-        candidates = Candidates(reference[label], predicted[label])
-        columns = _class_counts(candidates, rule, size)
-        if curves:
-            confused = overlaps(reference[label].without(predicted[label]), predicted[other]).shared
-            columns["confused_us"] = _total(confused, size, confused.lengths)
-            columns |= _curves(candidates, rule, size)
-        classes.append(columns)
-    return {name: np.array([columns[name] for columns in classes]) for name in classes[0]}
-
-
-def _class_counts(candidates: Candidates, rule: Rule, size: int) -> dict[str, NDArray[Any]]:
-    reference, predicted = candidates.all_references, candidates.all_predictions
-    paired = candidates.pair(rule)
-    truth, guess = candidates.references.take(paired), candidates.predictions.take(paired)
-    reference_time = _total(reference, size, reference.lengths)
-    predicted_time = _total(predicted, size, predicted.lengths)
-    ious = candidates.shared[paired] / candidates.union[paired]
-    return {
-        "recordings": np.ones(size, np.int64),
-        "reference_events": _total(reference, size),
-        "predicted_events": _total(predicted, size),
-        "pairs": _total(truth, size),
-        "reference_us": reference_time,
-        "predicted_us": predicted_time,
-        "shared_us": _total(candidates.references, size, candidates.shared),
-        "total_error_us": np.abs(predicted_time - reference_time),
-        "onset_error_us": _total(truth, size, np.abs(guess.starts - truth.starts)),
-        "offset_error_us": _total(truth, size, np.abs(guess.ends - truth.ends)),
-        "duration_error_us": _total(truth, size, np.abs(guess.lengths - truth.lengths)),
-        "boundary_hits": _hits(predicted, _distances(candidates), rule.tolerance, size),
-        "iou_sum": np.bincount(truth.recordings, ious, size).astype(float),
-    }
-
-
-def _curves(candidates: Candidates, rule: Rule, size: int) -> dict[str, NDArray[Any]]:
-    rule = replace(rule, match="iou") if rule.match == "collar" else rule
-    distances = _distances(candidates)
-    return {
-        column: _total(candidates.references.take(candidates.pair(replace(rule, overlap=at))), size)
-        for at, column in OVERLAP_CURVE.items()
-    } | {
-        column: _hits(candidates.all_predictions, distances, tolerance, size)
-        for tolerance, column in TOLERANCE_CURVE.items()
-    }
-
-
-def _distances(candidates: Candidates) -> Integers:
-    """From each predicted onset (row 0) and offset (row 1) to the nearest of its kind."""
+    reference, predicted = (
+        {label: side[label].scored(marked[IGNORE]) for label in CLASSES} for side in (marked, found)
+    )
+    annotated = [c for c in CLASSES if c in annotated or reference[c].starts.size]
+    classes = list(dict.fromkeys([*MAIN_CLASSES, *annotated]))
     rows = []
-    for marks, times in zip(candidates.all_references, candidates.all_predictions, strict=True):
-        fenced = np.concatenate([[-FAR], marks, [FAR]])
-        after = np.searchsorted(fenced, times)
-        rows.append(np.minimum(fenced[after] - times, times - fenced[after - 1]))
-    return np.stack(rows)
-
-
-def _hits(predicted: Events, distances: Integers, tolerance: float, size: int) -> Integers:
-    return _total(predicted, size, (distances <= round(tolerance * MICROSECONDS)).sum(axis=0))
-
-
-def _total(events: Events, size: int, values: Integers | None = None) -> Integers:
-    """For each recording, the sum of its events' values, or their number."""
-    edges = events.starts.searchsorted(np.arange(size + 1) * STRIDE)
-    if values is not None:
-        edges = np.concatenate([[0], values.cumsum()])[edges]
-    return np.asarray(edges[1:] - edges[:-1], np.int64)
+    for label in classes:
+        matching = Matching(Candidates(reference[label], predicted[label]), rule, len(references))
+        row = {name: function(matching) for name, function in COUNTS.items()}
+        if curves:
+            row |= curve_counts(matching, [predicted[c] for c in MAIN_CLASSES if c != label])
+        rows.append(row)
+    columns = {name: np.array([[row[name] for row in rows]]) for name in rows[0]}
+    return Counts([segmenter], classes, annotated, columns)

@@ -25,7 +25,8 @@ from breathbench.core.segments import (
 Integers: TypeAlias = NDArray[np.int64]
 
 STRIDE = 1 << 42
-FAR = 1 << 62
+_FAR = 1 << 62
+_SLIVER = 250_000
 _CODES = {label: code for code, label in enumerate((*CLASSES, IGNORE))}
 
 
@@ -47,10 +48,23 @@ class Events(NamedTuple):
         return Events(self.starts[indices], self.ends[indices])
 
     def without(self, cuts: "Events") -> "Events":
-        if not cuts.starts.size:
+        """Every piece that lies outside the cuts."""
+        return overlaps(self, cuts.gaps()).shared if cuts.starts.size else self
+
+    def scored(self, ignored: "Events") -> "Events":
+        """The pieces that lie outside the ignored time, less the slivers.
+
+        A sliver is shorter than 0.25 s and less than half of the event that it was cut from.
+        """
+        if not ignored.starts.size:
             return self
-        rest = Events(np.append(-FAR, cuts.ends), np.append(cuts.starts, FAR))
-        return overlaps(self, rest.take(rest.ends > rest.starts)).shared
+        whole, _, pieces = overlaps(self, ignored.gaps())
+        lengths = pieces.lengths
+        return pieces.take((lengths >= _SLIVER) | (2 * lengths >= self.lengths[whole]))
+
+    def gaps(self) -> "Events":
+        gaps = Events(np.append(-_FAR, self.ends), np.append(self.starts, _FAR))
+        return gaps.take(gaps.ends > gaps.starts)
 
 
 class Overlaps(NamedTuple):
@@ -70,6 +84,13 @@ def overlaps(left: Events, right: Events) -> Overlaps:
         np.maximum(left.starts[i], right.starts[j]), np.minimum(left.ends[i], right.ends[j])
     )
     return Overlaps(i, j, shared)
+
+
+def nearest(times: Integers, others: Integers) -> Integers:
+    """The distance from each time to the nearest of the others, which are sorted."""
+    fenced = np.concatenate([[-_FAR], others, [_FAR]])
+    after = np.searchsorted(fenced, times)
+    return np.asarray(np.minimum(fenced[after] - times, times - fenced[after - 1]))
 
 
 def events_by_label(

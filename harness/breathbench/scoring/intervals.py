@@ -9,9 +9,8 @@ standard errors that it would have there.
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from breathbench.scoring.bootstrap import Resampled, divide, variance
-from breathbench.scoring.measures import counts_events
-from breathbench.scoring.metrics import Floats
+from breathbench.scoring.bootstrap import Resampled, variance
+from breathbench.scoring.metrics import Floats, divide
 
 ALPHA = 0.05
 
@@ -31,7 +30,7 @@ def interval(resampled: Resampled) -> tuple[Floats, Floats]:
     # Wilson's interval, for as many independent trials as would give this variance.
     spread = value * (1 - value)
     step = np.where(reach == 0, t_squared / resampled.events, divide(reach, spread))
-    if counts_events(metric):
+    if metric.of_events:
         step = np.maximum(step, ndtri(1 - ALPHA / 2) ** 2 / resampled.events)
     centre, half = value + step / 2, np.sqrt(step * spread + step**2 / 4)
     low, high = (centre - half) / (1 + step), (centre + half) / (1 + step)

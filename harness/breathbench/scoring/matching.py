@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from breathbench.core.segments import MICROSECONDS
-from breathbench.scoring.events import Events, Integers, Overlaps, overlaps
+from breathbench.scoring.events import STRIDE, Events, Integers, Overlaps, nearest, overlaps
 from breathbench.scoring.rule import Rule
 
 # IoUs are added as integers with this many binary places. Floats would break true ties at random,
@@ -44,6 +44,11 @@ class Candidates:
     def union(self) -> Integers:
         return self.references.lengths + self.predictions.lengths - self.shared
 
+    @cached_property
+    def boundary_distances(self) -> Integers:
+        """From each predicted onset (row 0) and offset (row 1) to the nearest of its kind."""
+        return np.stack(list(map(nearest, self.all_predictions, self.all_references)))
+
     def pair(self, rule: Rule) -> Integers:
         """The indices of the candidates that become pairs, in order."""
         allowed = np.flatnonzero(self._allowed(rule))
@@ -52,10 +57,10 @@ class Candidates:
         clash = np.zeros(allowed.size + 1, bool)
         clash[1:-1] = (left[1:] == left[:-1]) | (right[1:] == right[:-1])
         contested = clash[1:] | clash[:-1]
-        left, right, rivals = left[contested], right[contested], allowed[contested]
+        left, right, sharing = left[contested], right[contested], allowed[contested]
         next_free = np.maximum(left.searchsorted(left, "right"), right.searchsorted(right, "right"))
         winners = _best_chain(
-            self.shared[rivals].tolist(), self.union[rivals].tolist(), next_free.tolist()
+            self.shared[sharing].tolist(), self.union[sharing].tolist(), next_free.tolist()
         )
         paired = ~contested
         paired[np.flatnonzero(contested)[winners]] = True
@@ -74,6 +79,34 @@ class Candidates:
         # Dividing exact integers rounds correctly, so a share that equals the overlap as it was
         # written gives the very same float.
         return np.asarray(self.shared / whole >= rule.overlap)
+
+
+class Matching:
+    """One class's events in a number of recordings, paired under a rule."""
+
+    def __init__(self, candidates: Candidates, rule: Rule, recordings: int) -> None:
+        self.candidates, self.rule, self.recordings = candidates, rule, recordings
+        self.reference, self.predicted = candidates.all_references, candidates.all_predictions
+        # Indices into the candidates, and the two events of each pair.
+        self.pairs = candidates.pair(rule)
+        self.paired_reference = candidates.references.take(self.pairs)
+        self.paired_predicted = candidates.predictions.take(self.pairs)
+
+    def total(self, events: Events, values: Integers | None = None) -> Integers:
+        """For each recording, the sum of its events' values, or the number of its events."""
+        edges = events.starts.searchsorted(np.arange(self.recordings + 1) * STRIDE)
+        if values is not None:
+            edges = np.concatenate([[0], values.cumsum()])[edges]
+        return np.asarray(edges[1:] - edges[:-1], np.int64)
+
+    def total_error(self, predicted: Integers, reference: Integers) -> Integers:
+        """For each recording, the sum of the absolute differences within its pairs."""
+        return self.total(self.paired_reference, np.abs(predicted - reference))
+
+    def hits_within(self, seconds: float) -> Integers:
+        """For each recording, the predicted boundaries that near to a reference one."""
+        hits = self.candidates.boundary_distances <= round(seconds * MICROSECONDS)
+        return self.total(self.predicted, hits.sum(axis=0))
 
 
 def _best_chain(shared: list[int], union: list[int], next_free: list[int]) -> list[int]:

@@ -1,5 +1,12 @@
-"""The 14 metrics. Each is one division of two counts that add up over recordings."""
+"""Every metric, and the per-recording counts that it is made of.
 
+A count is a function of one class's `Matching`, and becomes a column of counts.csv. Those that end
+in `_us` are microseconds. A metric is a ratio of counts: its parameters name the counts that it
+needs, and its docstring is the line that readers see. Counts add up over recordings, so that one
+definition serves the tables, the bootstrap and the drift check.
+"""
+
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -8,78 +15,224 @@ import numpy as np
 from numpy.typing import NDArray
 
 from breathbench.core.segments import MICROSECONDS
+from breathbench.scoring.matching import Matching
 
-# A column of the counts table -> its values, or their sums, in any shape.
-Counts: TypeAlias = Mapping[str, Any]
 Floats: TypeAlias = NDArray[np.float64]
+# One count for each recording, or sums of it, in any shape.
+Count: TypeAlias = NDArray[Any]
+# A numerator and a denominator.
+Ratio: TypeAlias = tuple[Count, Count]
+Best: TypeAlias = Literal["highest", "lowest", "zero"]
 
 
 @dataclass(frozen=True)
 class Metric:
+    """The definition of a score. `METRICS` holds them all by name.
+
+    >>> METRICS["onset_error"].unit, METRICS["onset_error"].best
+    ('s', 'lowest')
+    """
+
     name: str
+    # The title of its table, and its column's heading there.
     table: str
     heading: str
-    unit: Literal["", "s"]
-    best: Literal["highest", "lowest", "zero"]
-    ratio: Callable[[Counts], tuple[Any, Any]]
+    # Empty for a share from 0 to 1. With "s", the formula gives microseconds.
+    unit: str
+    best: Best
+    # A share of whole events, which cannot be finer than one of them.
+    of_events: bool
+    description: str
+    counts: tuple[str, ...]
+    formula: Callable[..., Ratio]
 
-    def value(self, counts: Counts) -> Floats:
+    def ratio(self, counts: Mapping[str, Count]) -> Ratio:
+        return self.formula(*[counts[name] for name in self.counts])
+
+    def value(self, counts: Mapping[str, Count]) -> Floats:
         """The metric, element by element. It is NaN where the denominator is zero."""
         numerator, denominator = self.ratio(counts)
-        scale = MICROSECONDS if self.unit == "s" else 1
-        return np.asarray(numerator / np.where(denominator, denominator * scale, np.nan))
+        return divide(numerator, denominator * MICROSECONDS if self.unit == "s" else denominator)
 
     def merit(self, value: Any) -> Any:
         """The value turned so that more is better."""
         return {"highest": value, "lowest": -value, "zero": -abs(value)}[self.best]
 
 
-def _share(name: str, table: str, heading: str, ratio: Callable[[Counts], Any]) -> Metric:
-    return Metric(name, table, heading, "", "highest", ratio)
+COUNTS: dict[str, Callable[[Matching], Count]] = {}
+METRICS: dict[str, Metric] = {}
 
 
-def _error(name: str, table: str, total: str, per: str) -> Metric:
-    heading = name.replace("_", " ")
-    return Metric(name, table, heading, "s", "lowest", lambda c: (c[total], c[per]))
+def divide(numerator: Any, denominator: Any) -> Floats:
+    """NaN, and no warning, where the denominator is zero."""
+    return np.asarray(numerator / np.where(denominator, denominator, np.nan))
 
 
-def _detection(table: str, found: str, predicted: str, reference: str) -> list[Metric]:
-    return [
-        _share(f"{table}_precision", table, "precision", lambda c: (c[found], c[predicted])),
-        _share(f"{table}_recall", table, "recall", lambda c: (c[found], c[reference])),
-        _share(f"{table}_f1", table, "F1", lambda c: (2 * c[found], c[predicted] + c[reference])),
-    ]
+def count(function: Callable[[Matching], Count]) -> Callable[[Matching], Count]:
+    return COUNTS.setdefault(function.__name__, function)
 
 
-METRICS: Mapping[str, Metric] = {
-    metric.name: metric
-    for metric in [
-        *_detection("event", "pairs", "predicted_events", "reference_events"),
-        *_detection("time", "shared_us", "predicted_us", "reference_us"),
-        _error("onset_error", "boundary", "onset_error_us", per="pairs"),
-        _error("offset_error", "boundary", "offset_error_us", per="pairs"),
-        _share(
-            "boundary_hit_rate",
-            "boundary",
-            "hit rate",
-            lambda c: (c["boundary_hits"], 2 * c["predicted_events"]),
-        ),
-        _error("duration_error", "duration", "duration_error_us", per="pairs"),
-        _error("total_duration_error", "duration", "total_error_us", per="recordings"),
-        Metric(
-            "duration_bias",
-            "duration",
-            "bias",
-            "s",
-            "zero",
-            lambda c: (c["predicted_us"] - c["reference_us"], c["recordings"]),
-        ),
-        _share(
-            "time_iou",
-            "iou",
-            "time IoU",
-            lambda c: (c["shared_us"], c["reference_us"] + c["predicted_us"] - c["shared_us"]),
-        ),
-        _share("matched_iou", "iou", "matched IoU", lambda c: (c["iou_sum"], c["pairs"])),
-    ]
-}
+def metric(
+    table: str, heading: str, unit: str = "", best: Best = "highest", *, of_events: bool = False
+) -> Callable[[Callable[..., Ratio]], Metric]:
+    def define(formula: Callable[..., Ratio]) -> Metric:
+        name, counts = formula.__name__, tuple(inspect.signature(formula).parameters)
+        line = formula.__doc__ or ""
+        METRICS[name] = Metric(name, table, heading, unit, best, of_events, line, counts, formula)
+        return METRICS[name]
+
+    return define
+
+
+@count
+def recordings(m: Matching) -> Count:
+    return np.ones(m.recordings, np.int64)
+
+
+@count
+def reference_events(m: Matching) -> Count:
+    return m.total(m.reference)
+
+
+@count
+def predicted_events(m: Matching) -> Count:
+    return m.total(m.predicted)
+
+
+@count
+def pairs(m: Matching) -> Count:
+    return m.total(m.paired_reference)
+
+
+@count
+def reference_us(m: Matching) -> Count:
+    return m.total(m.reference, m.reference.lengths)
+
+
+@count
+def predicted_us(m: Matching) -> Count:
+    return m.total(m.predicted, m.predicted.lengths)
+
+
+@count
+def shared_us(m: Matching) -> Count:
+    return m.total(m.candidates.references, m.candidates.shared)
+
+
+@count
+def total_error_us(m: Matching) -> Count:
+    return np.asarray(np.abs(predicted_us(m) - reference_us(m)))
+
+
+@count
+def onset_error_us(m: Matching) -> Count:
+    return m.total_error(m.paired_predicted.starts, m.paired_reference.starts)
+
+
+@count
+def offset_error_us(m: Matching) -> Count:
+    return m.total_error(m.paired_predicted.ends, m.paired_reference.ends)
+
+
+@count
+def duration_error_us(m: Matching) -> Count:
+    return m.total_error(m.paired_predicted.lengths, m.paired_reference.lengths)
+
+
+@count
+def boundary_hits(m: Matching) -> Count:
+    return m.hits_within(m.rule.tolerance)
+
+
+@count
+def iou_sum(m: Matching) -> Count:
+    ious = m.candidates.shared[m.pairs] / m.candidates.union[m.pairs]
+    return np.bincount(m.paired_reference.recordings, ious, m.recordings).astype(float)
+
+
+# R, P and M, which every table shows beside its metrics.
+EVENT_COUNTS = tuple(each.__name__ for each in (reference_events, predicted_events, pairs))
+
+
+@metric("Event", "precision", of_events=True)
+def event_precision(pairs: Count, predicted_events: Count) -> Ratio:
+    """The share of predicted events that pair with a reference event."""
+    return pairs, predicted_events
+
+
+@metric("Event", "recall", of_events=True)
+def event_recall(pairs: Count, reference_events: Count) -> Ratio:
+    """The share of reference events that pair with a predicted event."""
+    return pairs, reference_events
+
+
+@metric("Event", "F1", of_events=True)
+def event_f1(pairs: Count, predicted_events: Count, reference_events: Count) -> Ratio:
+    """The harmonic mean of event precision and recall."""
+    return 2 * pairs, predicted_events + reference_events
+
+
+@metric("Time", "precision")
+def time_precision(shared_us: Count, predicted_us: Count) -> Ratio:
+    """The share of predicted time that the reference marks too."""
+    return shared_us, predicted_us
+
+
+@metric("Time", "recall")
+def time_recall(shared_us: Count, reference_us: Count) -> Ratio:
+    """The share of reference time that was predicted too."""
+    return shared_us, reference_us
+
+
+@metric("Time", "F1")
+def time_f1(shared_us: Count, predicted_us: Count, reference_us: Count) -> Ratio:
+    """The harmonic mean of time precision and recall."""
+    return 2 * shared_us, predicted_us + reference_us
+
+
+@metric("Boundary", "onset error", "s", "lowest")
+def onset_error(onset_error_us: Count, pairs: Count) -> Ratio:
+    """The mean distance between the onsets of a pair."""
+    return onset_error_us, pairs
+
+
+@metric("Boundary", "offset error", "s", "lowest")
+def offset_error(offset_error_us: Count, pairs: Count) -> Ratio:
+    """The mean distance between the offsets of a pair."""
+    return offset_error_us, pairs
+
+
+@metric("Boundary", "hit rate", of_events=True)
+def boundary_hit_rate(boundary_hits: Count, predicted_events: Count) -> Ratio:
+    """The share of predicted boundaries within the tolerance of a reference one of their kind."""
+    return boundary_hits, 2 * predicted_events
+
+
+@metric("Duration", "duration error", "s", "lowest")
+def duration_error(duration_error_us: Count, pairs: Count) -> Ratio:
+    """The mean absolute difference between the lengths of a pair."""
+    return duration_error_us, pairs
+
+
+@metric("Duration", "total duration error", "s", "lowest")
+def total_duration_error(total_error_us: Count, recordings: Count) -> Ratio:
+    """The mean absolute difference between a recording's predicted and reference time."""
+    return total_error_us, recordings
+
+
+@metric("Duration", "bias", "s", "zero")
+def duration_bias(predicted_us: Count, reference_us: Count, recordings: Count) -> Ratio:
+    """The mean of a recording's predicted time minus its reference time."""
+    return predicted_us - reference_us, recordings
+
+
+@metric("IoU", "time IoU")
+def time_iou(shared_us: Count, predicted_us: Count, reference_us: Count) -> Ratio:
+    """The time that both sides mark, as a share of the time that either marks."""
+    return shared_us, reference_us + predicted_us - shared_us
+
+
+@metric("IoU", "matched IoU")
+def matched_iou(iou_sum: Count, pairs: Count) -> Ratio:
+    """The mean over pairs of their shared time as a share of their union."""
+    return iou_sum, pairs

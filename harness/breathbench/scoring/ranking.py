@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, stdtr
 
-from breathbench.scoring.bootstrap import Resampled, divide, variance
+from breathbench.scoring.bootstrap import Resampled, variance
 from breathbench.scoring.intervals import ALPHA
-from breathbench.scoring.measures import counts_events
-from breathbench.scoring.metrics import Floats
+from breathbench.scoring.metrics import Floats, divide
 
 
 class Ranking(NamedTuple):
@@ -22,23 +21,23 @@ class Ranking(NamedTuple):
     p_values: Floats
 
 
-def rank(resampled: Resampled, label: int, entrants: int) -> Ranking:
-    """Rank the first `entrants` segmenters on one label."""
+def rank(resampled: Resampled, label: int, segmenters: int) -> Ranking:
+    """Rank the first `segmenters` segmenters on one label."""
     metric = resampled.metric
     # Rounded, so that the order of a sum cannot separate equal values.
-    merit = np.round(metric.merit(resampled.value[:entrants, label]), 12)
-    draws = metric.merit(resampled.draws[:entrants, label])
+    merit = np.round(metric.merit(resampled.value[:segmenters, label]), 12)
+    draws = metric.merit(resampled.draws[:segmenters, label])
     lead, ranked = merit[:, None] - merit, np.isfinite(merit)
 
-    own = resampled.speakers[:entrants, label]
+    own = resampled.speakers[:segmenters, label]
     speakers = np.minimum.outer(own, own)
     spread = np.stack([variance(row - draws, n) for row, n in zip(draws, speakers, strict=True)])
     p = 2 * stdtr(speakers - 1, -divide(abs(lead), np.sqrt(spread)))
     # The same lead for every speaker leaves no variance to go by, only the sign test.
     p = np.where(spread == 0, 2 * 0.5**speakers, p)
-    if counts_events(metric):
+    if metric.of_events:
         # However well the speakers agree, a lead of three events is three tosses of a coin.
-        events = resampled.events[:entrants, label]
+        events = resampled.events[:segmenters, label]
         p = np.maximum(p, 2 * ndtr(-np.sqrt(abs(lead) * np.minimum.outer(events, events))))
     p = np.where((lead == 0) | np.isnan(p), 1, p)
 

@@ -12,6 +12,7 @@ from scipy.special import expit
 from breathbench import METRICS
 from breathbench.reports.tables import Table
 from breathbench.scoring.bootstrap import resample
+from breathbench.scoring.counts import Counts
 from breathbench.scoring.intervals import interval
 from breathbench.scoring.ranking import holm, rank
 
@@ -66,13 +67,14 @@ def simulate(random, corpus, skills):
         "shared_us": shared_us,
         "onset_error_us": random.gamma(pairs, 4e4 * np.exp(by_speaker(0.3, 0.2))),
     }
-    return counts, speakers
+    classes = ["breath", "speech"]
+    return Counts(list(skills), classes, classes, counts), speakers
 
 
 def coverage(corpus, average, trials, metrics=CHECKED):
     """By metric, skill and label: how often ours, and plain percentiles, hold the true value."""
     random, metrics = np.random.default_rng(1), [METRICS[name] for name in metrics]
-    everyone, _ = simulate(random, corpus._replace(speakers=20_000), SKILLS)
+    everyone = simulate(random, corpus._replace(speakers=20_000), SKILLS)[0].columns
     if average == "pooled":
         totals = {name: column.sum(axis=-1) for name, column in everyone.items()}
         truth = np.array([metric.value(totals) for metric in metrics])
@@ -82,7 +84,7 @@ def coverage(corpus, average, trials, metrics=CHECKED):
     held, given = np.zeros((2, *truth.shape)), np.zeros(truth.shape)
     for seed in range(trials):
         counts, speakers = simulate(random, corpus, SKILLS)
-        for i, each in enumerate(resample(counts, speakers, metrics, average=average, seed=seed)):
+        for i, each in enumerate(resample(counts, speakers, metrics, average, seed)):
             low, high = interval(each)
             below = (each.draws < truth[i, ..., None]).sum(axis=-1)
             place = below / np.maximum(np.isfinite(each.draws).sum(axis=-1), 1)
@@ -97,7 +99,7 @@ def separated(corpus, skills, trials, metric="event_f1", average="pooled"):
     random, found = np.random.default_rng(2), 0
     for seed in range(trials):
         counts, speakers = simulate(random, corpus, np.array(skills))
-        (each,) = resample(counts, speakers, [METRICS[metric]], average=average, seed=seed)
+        (each,) = resample(counts, speakers, [METRICS[metric]], average, seed)
         found += (rank(each, 0, len(skills)).best_rank > 1).any()
     return found / trials
 

@@ -1,11 +1,12 @@
-"""Worked answers: ours, and the reference cases where they are at hand."""
+"""Worked answers: from the two files of cases, and by hand."""
 
 import json
 import math
+from pathlib import Path
 
 import pytest
 
-from breathbench import METRICS, InputError, Rule, score_segments
+from breathbench import InputError, Rule, score_segments
 
 
 def values(references, predictions, annotated=(), column="value", **rule):
@@ -19,39 +20,74 @@ def breaths(*intervals):
     return [(start, end, "breath") for start, end in intervals]
 
 
-def test_reference_cases(shared):
-    cases = json.loads((shared / "scoring-cases.json").read_text())
-    assert len(cases) >= 12
-    for case in cases:
-        sides = ([r[side] for r in case["recordings"]] for side in ("reference", "prediction"))
-        got = values(*sides, **case["options"])
-        for label, expected in case["expected"].items():
-            assert expected.keys() == METRICS.keys()
-            for metric, value in expected.items():
-                wanted = pytest.approx(math.nan if value is None else value, abs=1e-9, nan_ok=True)
-                assert got[label, metric] == wanted, (case["name"], label, metric)
+CASES = [
+    case
+    for name in ("cases.json", "sliver-cases.json")
+    for case in json.loads(Path(__file__).with_name(name).read_text())
+]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_worked_answers(case):
+    sides = ([r[side] for r in case["recordings"]] for side in ("reference", "prediction"))
+    got = values(*sides, **case["options"])
+    for label, expected in case["expected"].items():
+        assert len(expected) == 14
+        for metric, value in expected.items():
+            wanted = pytest.approx(math.nan if value is None else value, abs=1e-9, nan_ok=True)
+            assert got[label, metric] == wanted, (label, metric)
+
+
+@pytest.mark.parametrize(
+    ("event", "ignored", "kept"),
+    [
+        ((1, 2), (1.25, 3), 1),
+        ((1, 2), (1.249999, 3), 0),
+        ((1, 1.2), (1.1, 3), 1),
+        ((1, 1.2), (1.099999, 3), 0),
+        ((1, 1.01), (1.01, 3), 1),
+        ((1, 3), (1.1, 2), 1),
+    ],
+)
+def test_a_sliver_is_short_and_under_half_on_either_side(event, ignored, kept):
+    sides = [[*breaths(event), (*ignored, "ignore")]], [breaths(event)]
+    for column in ("reference_events", "predicted_events"):
+        assert values(*sides, column=column)["breath", "event_f1"] == kept
+
+
+def test_cough_is_scored_where_it_is_marked_and_never_enters_overall(caplog):
+    both = [(0, 1, "speech"), (1, 2, "breath")]
+    predictions = [[*both, (3, 4, "cough"), (7, 8, "cough")]]
+    unmarked = values([both], predictions)
+    assert {label for label, _ in unmarked} == {"breath", "speech", "overall"}
+    assert not caplog.text
+    sides = [[*both, (3, 4, "cough")]], predictions
+    for average in ("pooled", "recording"):
+        got = values(*sides, average=average)
+        assert (got["cough", "event_precision"], got["overall", "event_precision"]) == (0.5, 1)
+    assert values(*sides, column="predicted_events")["overall", "event_f1"] == 2
+    assert values([both], predictions, annotated=["cough"])["cough", "event_f1"] == 0
 
 
 def test_every_metric_by_hand():
     got = values([breaths((1, 2), (4, 4.5), (7, 8))], [breaths((1.25, 2.05), (3.9, 4.5), (9, 9.1))])
-    assert {metric: got["breath", metric] for metric in METRICS} == pytest.approx(
-        {
-            "event_precision": 2 / 3,
-            "event_recall": 2 / 3,
-            "event_f1": 2 / 3,
-            "time_precision": 1.25 / 1.5,
-            "time_recall": 1.25 / 2.5,
-            "time_f1": 2.5 / 4,
-            "onset_error": 0.175,
-            "offset_error": 0.025,
-            "boundary_hit_rate": 3 / 6,
-            "duration_error": 0.15,
-            "total_duration_error": 1.0,
-            "duration_bias": -1.0,
-            "time_iou": 1.25 / 2.75,
-            "matched_iou": (0.75 / 1.05 + 0.5 / 0.6) / 2,
-        }
-    )
+    expected = {
+        "event_precision": 2 / 3,
+        "event_recall": 2 / 3,
+        "event_f1": 2 / 3,
+        "time_precision": 1.25 / 1.5,
+        "time_recall": 1.25 / 2.5,
+        "time_f1": 2.5 / 4,
+        "onset_error": 0.175,
+        "offset_error": 0.025,
+        "boundary_hit_rate": 3 / 6,
+        "duration_error": 0.15,
+        "total_duration_error": 1.0,
+        "duration_bias": -1.0,
+        "time_iou": 1.25 / 2.75,
+        "matched_iou": (0.75 / 1.05 + 0.5 / 0.6) / 2,
+    }
+    assert {metric: got["breath", metric] for metric in expected} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

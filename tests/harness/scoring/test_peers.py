@@ -36,7 +36,7 @@ def sides(recordings):
 
 
 def our_pairs(recordings, rule):
-    return count(*sides(recordings), rule, "s").query("label == 'breath'")["pairs"].tolist()
+    return count(*sides(recordings), rule, "s").columns["pairs"][0, 0].tolist()
 
 
 def our_value(recordings, metric):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from breathbench import Rule, score_segments
-from breathbench.scoring.counts import OVERLAP_CURVE, TOLERANCE_CURVE, count
+from breathbench.scoring import counts as counting
 from breathbench.scoring.events import events_by_label
 from breathbench.scoring.matching import Candidates
 
@@ -28,6 +28,10 @@ rules = st.builds(
     overlap=st.sampled_from([0, 0.1, 0.25, 0.5, 1]),
     tolerance=st.sampled_from([0, 0.05, 0.1, 0.4]),
 )
+
+
+def count(references, *arguments, **options):
+    return counting.count(references, *arguments, **options).to_table(list(references))
 
 
 def seconds(rows, shift=0):
@@ -87,17 +91,29 @@ def test_time_counts_equal_counting_on_a_grid(reference, prediction):
     def cells(side, wanted):
         return {t for start, end, label in side if label == wanted for t in range(start, end)}
 
+    def runs(times):
+        firsts = sorted(t for t in times if t - 1 not in times)
+        lasts = sorted(t for t in times if t + 1 not in times)
+        return [set(range(a, b + 1)) for a, b in zip(firsts, lasts, strict=True)]
+
+    def kept(side, wanted):
+        return {
+            t
+            for event in runs(cells(side, wanted))
+            for piece in runs(event - cells(reference, "ignore"))
+            if not (len(piece) < 25 and len(piece) < len(event) / 2)
+            for t in piece
+        }
+
     counts = count({"a": seconds(reference)}, {"a": seconds(prediction)}, Rule(), "s", curves=True)
     for row, (label, other) in zip(
         counts.itertuples(), (MAIN_CLASSES, MAIN_CLASSES[::-1]), strict=True
     ):
-        truth, guess = (
-            cells(s, label) - cells(reference, "ignore") for s in (reference, prediction)
-        )
+        truth, guess = kept(reference, label), kept(prediction, label)
         assert row.reference_events == sum(t - 1 not in truth for t in truth)
         assert row.predicted_us == 10_000 * len(guess)
         assert row.shared_us == 10_000 * len(truth & guess)
-        assert row.confused_us == 10_000 * len((truth - guess) & cells(prediction, other))
+        assert row.confused_us == 10_000 * len((truth - guess) & kept(prediction, other))
 
 
 @given(references, predictions, st.sampled_from([0.1, 0.3, 0.5]))
@@ -105,8 +121,8 @@ def test_curves_equal_scoring_again(reference, prediction, point):
     sides = {"a": seconds(reference)}, {"a": seconds(prediction)}
     curves = count(*sides, Rule("shorter"), "s", curves=True)
     again = count(*sides, Rule("shorter", overlap=point, tolerance=point), "s")
-    assert curves[OVERLAP_CURVE[point]].tolist() == again["pairs"].tolist()
-    assert curves[TOLERANCE_CURVE[point]].tolist() == again["boundary_hits"].tolist()
+    assert curves[f"pairs_at_{point}"].tolist() == again["pairs"].tolist()
+    assert curves[f"hits_within_{point}"].tolist() == again["boundary_hits"].tolist()
 
 
 disjoint = st.lists(st.integers(0, 24), unique=True, max_size=12).map(
