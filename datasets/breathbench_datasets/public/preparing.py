@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from breathbench import cache_folder, note
 from breathbench.dataset.card import CARD, read_card
 from breathbench.files import cache
-from breathbench.files.staging import staged
+from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import digest, file_digest
 from breathbench_datasets.public.supply import Supply
 
@@ -38,7 +38,7 @@ def prepared(
             note(f"Preparing {name}: {summary}.\nLicence: {about.licence}\nCite: {about.citation}")
             for abandoned in folder.glob(".*.partial"):
                 shutil.rmtree(abandoned, ignore_errors=True)
-            with staged(folder) as staging:
+            with OutputFolder(folder, overwrite=True).replacing() as staging:
                 build(Supply(source, downloads), staging)
                 shutil.copyfile(card / CARD, staging / CARD)
                 files = [file for file in staging.rglob("*") if file.is_file()]

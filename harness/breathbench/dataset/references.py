@@ -9,7 +9,7 @@ from breathbench.core.messages import note
 from breathbench.core.problems import Problems
 from breathbench.core.segments import Segment
 from breathbench.dataset.manifest import Manifest
-from breathbench.files.outputs import unedited_outputs
+from breathbench.files.guard import unedited_outputs
 from breathbench.labels.collection import (
     Entry,
     file_entries,

@@ -7,6 +7,7 @@ from typing import Any
 
 from breathbench.core.errors import InputError, listing
 from breathbench.dataset.model import Dataset, Recording
+from breathbench.files.guard import OutputFolder, check_destination
 from breathbench.files.storage import digest, read_versioned
 
 FORMAT = 1
@@ -78,6 +79,18 @@ def read_model(folder: Path, segmenter: str) -> ModelInfo:
             f"{folder} holds a model of {info.segmenter}, not {segmenter}. Give another folder."
         )
     return info
+
+
+def model_destination(folder: Path, segmenter: str) -> OutputFolder:
+    """Where to save a model. It may replace only an unedited model of the same segmenter."""
+    check_destination(folder, MODEL_FILE, "model")
+    if (folder / MODEL_FILE).exists():
+        read_model(folder, segmenter)
+    # Without a ledger, a file that this segmenter writes again is taken for its earlier one.
+    present = {file.relative_to(folder).as_posix() for file in folder.rglob("*")}
+    destination = OutputFolder(folder, unrecorded=present)
+    destination.check(destination.recorded)
+    return destination
 
 
 def describe(dataset: Dataset, *, labelled: bool) -> str:

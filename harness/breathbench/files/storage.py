@@ -1,10 +1,12 @@
 """Writing that a crash or a full disk cannot leave half done, and hashing by content."""
 
+import errno
 import hashlib
 import os
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,20 +20,40 @@ T = TypeVar("T")
 _CLUTTER = re.compile(r"(^|/)(\.|__pycache__/)")
 
 
-def atomic_write(path: Path, content: str | bytes) -> None:
-    """Replace a file whole or not at all. Text is written as UTF-8."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+class WriteError(InputError, OSError):
+    """A file could not be written. The message names it and the cause."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's errors into a `WriteError` about `path`."""
     try:
-        with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        yield
+    except WriteError:
+        raise
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        partial.unlink(missing_ok=True)
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            reason = ": the disk is full. Free some space, or write to another disk."
+        elif isinstance(error, PermissionError) and os.path.isfile(path):  # noqa: PTH113
+            reason = ": it is open in another program, such as Excel, or protected. Close it."
+        else:
+            reason = f" ({error.strerror or error}). Choose another place."
+        raise WriteError(f"{path} cannot be written{reason}") from error
+
+
+def atomic_write(path: Path, content: str | bytes) -> None:
+    """Replace a file whole or not at all, making its folder if need be. Text is saved as UTF-8."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def to_json(value: object, other: Callable[[Any], Any]) -> bytes:

@@ -10,7 +10,7 @@ from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems, encoding_hint
 from breathbench.core.segments import Segment
-from breathbench.files.outputs import unedited_outputs
+from breathbench.files.guard import unedited_outputs
 from breathbench.files.text import files_in, read_bytes
 from breathbench.labels.annotation import Annotation, NotLabelsError, Row
 from breathbench.labels.interpreting import Interpreter

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from breathbench.core.errors import InputError, unknown
 from breathbench.files import escaping
-from breathbench.files.signature import SIGNATURE
+from breathbench.files.guard import SIGNATURE, signed
 from breathbench.leaderboards import wording
 from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.records import records
@@ -28,8 +28,8 @@ def format_leaderboard(boards: Board | Sequence[Board], format: str = "table") -
     if format == "html":
         from breathbench.leaderboards.page import page
 
-        return page(boards)
-    return "\n\n".join(_blocks(boards, format)) + "\n"
+        return signed(page(boards))
+    return signed("\n\n".join(_blocks(boards, format)) + "\n")
 
 
 def _blocks(boards: Sequence[Board], format: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from breathbench.core.names import numbered
 from breathbench.files import escaping
-from breathbench.files.signature import SIGNATURE
+from breathbench.files.guard import SIGNATURE
 from breathbench.leaderboards import charts, wording
 from breathbench.leaderboards.lineup import ALL_SPEECH
 from breathbench.leaderboards.model import Board

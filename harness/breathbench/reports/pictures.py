@@ -19,7 +19,7 @@ from breathbench.audio import SAMPLE_RATE, Samples, probe_audio, stream_audio
 from breathbench.core.errors import InputError
 from breathbench.core.segments import BREATH, IGNORE, SPEECH, Segment
 from breathbench.files import escaping
-from breathbench.files.signature import SIGNATURE
+from breathbench.files.guard import SIGNATURE
 
 _WINDOW, _HOP = 400, 160
 _MOST_COLUMNS = 2000

@@ -10,8 +10,9 @@ import pandas as pd
 
 from breathbench.core.errors import InputError, listing
 from breathbench.core.segments import Segment
-from breathbench.files import escaping, staging
+from breathbench.files import escaping, guard
 from breathbench.files.storage import atomic_write, digest, read_versioned, to_json
+from breathbench.files.transaction import recover
 from breathbench.labels.writing import format_table
 from breathbench.reports.tables import format_records
 from breathbench.results import paths
@@ -46,38 +47,42 @@ class _Header:
     segmenters: list[SegmenterInfo]
 
 
-def check_destination(folder: Path) -> list[Path]:
-    """Refuse a folder that a result may not replace. Returns the predictions that it holds now."""
-    staging.check_destination(folder, RESULT_FILE, "result")
-    if not (folder / RESULT_FILE).exists():
-        return []
-    return [_predictions_file(segmenter.name) for segmenter in _read_header(folder).segmenters]
+def check_destination(folder: Path) -> tuple[guard.OutputFolder, list[str]]:
+    """Refuse a folder that a result may not replace. Returns it, and the files of its result."""
+    guard.check_destination(folder, RESULT_FILE, "result")
+    fixed = [RESULT_FILE, *(f"{name}.csv" for name in _TABLES)]
+    files = list(fixed)
+    for segmenter in _read_header(folder).segmenters if (folder / RESULT_FILE).exists() else ():
+        file = _predictions_file(segmenter.name)
+        if (folder / file).resolve() != segmenter.label_files:
+            files.append(file.as_posix())
+    destination = guard.OutputFolder(folder, unrecorded=files)
+    destination.check(fixed)
+    return destination, files
 
 
 def save_result(result: Result, folder: str | Path) -> None:
     """Write a result. An earlier one there is replaced whole or not at all."""
     folder = Path(folder).expanduser().resolve()
-    earlier = check_destination(folder)
+    destination, earlier = check_destination(folder)
+    inputs = {segmenter.label_files for segmenter in result.segmenters}
+    stale = [file for file in earlier if inputs.isdisjoint([folder / file, (folder / file).parent])]
     header = _Header(
         dataset=result.dataset, setup=result.setup, rule=result.rule, segmenters=result.segmenters
     )
-    with staging.staged(folder) as staged:
+    with destination.replacing(remove=stale) as staged:
         atomic_write(staged / RESULT_FILE, to_json(header, partial(paths.encode, folder)))
         for name in _TABLES:
             atomic_write(staged / f"{name}.csv", format_records(getattr(result, name), "csv"))
         for name, predictions in result.predictions.items():
             atomic_write(staged / _predictions_file(name), format_table(predictions))
-    inputs = {segmenter.label_files for segmenter in result.segmenters}
-    for file in set(earlier) - set(map(_predictions_file, result.predictions)):
-        if folder / file not in inputs:
-            (folder / file).unlink(missing_ok=True)
 
 
 def load_result(folder: str | Path) -> Result:
     """Read a folder that `run --out` wrote."""
     folder = Path(folder).expanduser()
     folder = folder.parent if folder.name == RESULT_FILE else folder
-    staging.finish(folder)
+    recover(folder)
     if not (folder / RESULT_FILE).is_file():
         raise InputError(
             f"{folder} is not a result folder: it has no {RESULT_FILE}. "

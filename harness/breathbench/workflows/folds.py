@@ -15,6 +15,7 @@ from breathbench.execution.jobs import Job
 from breathbench.execution.reads import Reads, unchanged
 from breathbench.execution.workers import Worker, WorkerError, Workers
 from breathbench.files import cache
+from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import digest, file_digest
 from breathbench.workflows.train import Course, fit
 
@@ -109,7 +110,7 @@ def _fit(folder: Path, lesson: Lesson, device: str | None) -> dict[str, str] | s
     try:
         with reads.watch():
             segmenter = cast(TrainableSegmenter, lesson.job.segmenter())
-            fit(segmenter, course, folder, lesson.job.seed, device)
+            fit(segmenter, course, OutputFolder(folder, overwrite=True), lesson.job.seed, device)
     except BaseException as error:
         return f"failed: {explain(error)}"
     return reads.digests(

@@ -20,7 +20,7 @@ from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.predicting import vet
 from breathbench.execution.prediction import Prediction
 from breathbench.execution.workers import Workers
-from breathbench.files import staging
+from breathbench.files import guard
 from breathbench.plugins.registry import Registry
 from breathbench.results.assembly import assemble, location_of
 from breathbench.results.folder import RESULT_FILE, check_destination, file_name, save_result
@@ -72,7 +72,7 @@ def run(
         return benchmark(dataset, segmenters, out=out, **options).scores
     out = Path(out).expanduser() if out else None
     if out:
-        staging.check_destination(out, f"{CLEAN}/{RESULT_FILE}", "results of conditions")
+        guard.check_destination(out, f"{CLEAN}/{RESULT_FILE}", "results of conditions")
     dataset, segmenters = as_dataset(dataset), _listed(segmenters)
     tables = []
     for name, each in named.items():

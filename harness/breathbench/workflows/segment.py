@@ -27,7 +27,7 @@ from breathbench.execution.jobs import LOADED, Job
 from breathbench.execution.predicting import predict_all, vet
 from breathbench.execution.prediction import Prediction, apply
 from breathbench.execution.workers import Workers
-from breathbench.files.outputs import OutputFolder
+from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import file_digest
 from breathbench.labels.writing import FORMATS, format_labels
 from breathbench.plugins.registry import Registry, plugin_context

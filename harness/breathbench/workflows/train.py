@@ -11,12 +11,19 @@ from breathbench.core.parameters import shown, values_of
 from breathbench.core.segmenter import Example, Segmenter, TrainableSegmenter, Training
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import note_unknown_speakers, training_part
-from breathbench.dataset.training_data import MODEL_FILE, Heard, ModelInfo, describe, read_model
+from breathbench.dataset.training_data import (
+    MODEL_FILE,
+    Heard,
+    ModelInfo,
+    describe,
+    model_destination,
+    read_model,
+)
 from breathbench.dataset.unlabelled import as_dataset, as_unlabelled
 from breathbench.execution.code_identity import identify
 from breathbench.execution.devices import checked_device
 from breathbench.execution.in_worker import seed_everything
-from breathbench.files import staging
+from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import atomic_write, to_json
 from breathbench.plugins.registry import Registry, blaming
 
@@ -77,16 +84,14 @@ def train(
         able = [n for n, cls in registry.segmenters.items() if issubclass(cls, TrainableSegmenter)]
         raise InputError(f"{chosen.name} has nothing to train. These do: {', '.join(able)}.")
     out = Path(out).expanduser()
-    staging.check_destination(out, MODEL_FILE, "model")
-    if (out / MODEL_FILE).exists():
-        read_model(out, chosen.name)  # only an earlier model of its own kind is replaced
+    destination = model_destination(out, chosen.name)
     whole = as_dataset(dataset)
     part = training_part(whole, split)
     extra = [training_part(as_unlabelled(unlabelled, whole))] if unlabelled else []
     note_unknown_speakers(part, *extra)
     course = Course(part, extra, heard, Path(start) if start else starting_model(chosen, adapt))
     course.check(chosen)
-    fit(chosen, course, out, seed, device, notes)
+    fit(chosen, course, destination, seed, device, notes)
     return out
 
 
@@ -98,7 +103,7 @@ def starting_model(segmenter: TrainableSegmenter, adapt: bool) -> Path | None:
 def fit(
     segmenter: TrainableSegmenter,
     course: Course,
-    out: Path,
+    out: OutputFolder,
     seed: int,
     device: str | None,
     notes: str = "",
@@ -133,7 +138,7 @@ def fit(
         heard=course.heard(segmenter.name),
     )
     seed_everything(seed)
-    with staging.staged(out) as folder:
+    with out.replacing(remove=out.recorded) as folder:
         with blaming(type(segmenter)):
             segmenter.fit(training, folder)
         atomic_write(folder / MODEL_FILE, to_json(info, repr))

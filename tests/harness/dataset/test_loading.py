@@ -87,7 +87,7 @@ def test_one_table_can_label_the_folder(make):
         ),
         ({"dataset.toml": "name = [1]"}, "dataset.toml: Expected `str`, got `array` - at `name`"),
         ({"dataset.toml": "\nname = “a”"}, "dataset.toml: .*line 2.*straight quotes"),
-        ({"dataset.toml": 'annotated = "cough"'}, "Unknown class 'cough'"),
+        ({"dataset.toml": 'annotated = "sneeze"'}, "Unknown class 'sneeze'"),
         ({"dataset.toml": '[labels]\nname = "mine"'}, "Unknown class 'mine' for label 'name'"),
         ({"dataset.toml": 'licence = "a"\nlicense = "b"'}, "given twice"),
     ],

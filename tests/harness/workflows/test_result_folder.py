@@ -98,7 +98,7 @@ def test_an_error_at_any_step_of_saving_leaves_one_whole_result(
     renamed = dataclasses.replace(result.dataset, name="new")
     newer = dataclasses.replace(result, dataset=renamed, scores=result.scores.assign(dataset="new"))
     real, outcomes = getattr(os, call), set()
-    for step in range(17):
+    for step in range(32):
         save_result(result, out := tmp_path / f"result{step}")
         left = iter(range(step, -1, -1))
 

@@ -42,7 +42,7 @@ def command(
     segmenter beneath it.
     """
     import breathbench
-    from breathbench.files.signature import write_signed
+    from breathbench.files.guard import write_file
     from breathbench.leaderboards.inspection import format_worst
 
     if recording is None:
@@ -59,5 +59,5 @@ def command(
     if out.suffix.lower() != ".png":
         raise InputError(f"The picture is a PNG. Give --out a name that ends in .png, not {out}.")
     picture = breathbench.plot_recording(result, recording, segmenters=segmenters, **view)
-    write_signed(out, picture, overwrite=overwrite)
+    write_file(out, picture, overwrite=overwrite)
     breathbench.note(f"Wrote {out}.")

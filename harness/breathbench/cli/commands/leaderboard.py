@@ -47,14 +47,14 @@ def command(
     condition or scoring rule go on separate boards.
     """
     import breathbench
-    from breathbench.files.signature import write_signed
+    from breathbench.files.guard import write_file
 
     output_format = output_format or _FORMATS.get(out.suffix.lower() if out else "", "table")
     if rest["spectrograms"] and output_format != "html":
         raise InputError("Only the HTML page can hold spectrograms. Add --format html.")
     text = breathbench.format_leaderboard(breathbench.leaderboard(results, **rest), output_format)
     if out:
-        write_signed(out, text, overwrite=overwrite)
+        write_file(out, text, overwrite=overwrite)
         breathbench.note(f"Wrote {out}.")
     else:
         # As bytes, because a page says that it is UTF-8 whatever the terminal's encoding.
