@@ -48,14 +48,16 @@ class Silero(VoiceActivityDetector):
         from silero_vad import get_speech_timestamps_from_probs
         from silero_vad.sequence_vad import RATE_CONFIG
 
+        from breathbench_plugins.common.stream import frames
+
         # The library's own loop wants the whole recording at once, so the state is carried here.
         hop, context = RATE_CONFIG[self.sample_rate]
         hidden = cell = np.zeros((1, 1, 128), np.float32)
         probabilities: list[float] = []
-        for frames in stream.frames(context + hop, hop, lead=context, batch=256):
-            inputs = {"input": np.ascontiguousarray(frames), "h": hidden, "c": cell}
-            batch, hidden, cell = self._session.run(["speech_probs", "hn", "cn"], inputs)
-            probabilities += batch.ravel().tolist()
+        for batch in frames(stream, context + hop, hop, (context, hop - 1)):
+            inputs = {"input": np.ascontiguousarray(batch), "h": hidden, "c": cell}
+            found, hidden, cell = self._session.run(["speech_probs", "hn", "cn"], inputs)
+            probabilities += found.ravel().tolist()
         stretches = get_speech_timestamps_from_probs(
             probabilities,
             sampling_rate=self.sample_rate,

@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import breathbench
 from breathbench import BREATH, SPEECH, InputError, Segment, parameter
 from breathbench_plugins.common import StreamingSegmenter
-
-if TYPE_CHECKING:
-    from breathbench import Samples
 
 
 class Stft(StreamingSegmenter):
@@ -43,26 +39,27 @@ class Stft(StreamingSegmenter):
         if self.mask_low > self.mask_high:
             raise InputError("stft: mask_low is over mask_high. Swap them.")
 
-    def segment_blocks(self, blocks: Iterator[Samples]) -> Iterable[Segment]:
+    def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> Iterable[Segment]:
         import numpy as np
 
         from breathbench_plugins.common.bands import CENTRES, Bands
         from breathbench_plugins.common.runs import bridged, without_short
 
-        bands = Bands.of(blocks, self.n_fft, self.hop)
+        bands = Bands(blocks, self.n_fft, self.hop)
         if not bands.audible.any():
             return []
-        power = bands.power.sum(axis=1)
+        power = bands.between(0, np.inf)
         # Voicing lies below the masked bands and sibilants above them. A vowel is loud in them.
         inside = np.searchsorted((self.mask_low, self.mask_high), CENTRES) == 1
-        masked = inside & (bands.power < 10 ** (self.mask_level / 10))
-        score = 1 - np.sum(bands.power, axis=1, where=masked) / power
+        limits = inside * np.float32(10 ** (self.mask_level / 10))
+        score = 1 - bands.per_frame(lambda chunk: chunk.sum(axis=1, where=chunk < limits)) / power
         rms = np.sqrt(power / power[bands.audible].mean())
 
         speech = (score >= self.score_threshold) & (rms >= self.rms_threshold)
         speech = without_short(speech, self.min_speech / bands.hop)
         speech = bridged(speech, self.min_pause / bands.hop)
-        breath = without_short(~speech & (bands.rise >= self.min_rise), self.min_breath / bands.hop)
+        breath = ~speech & (bands.rise() >= self.min_rise)
+        breath = without_short(breath, self.min_breath / bands.hop)
         return breathbench.segments_from_frames(
             speech + 2 * breath, [None, SPEECH, BREATH], hop=bands.hop, duration=bands.duration
         )

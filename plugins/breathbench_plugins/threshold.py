@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import breathbench
 from breathbench import BREATH, SPEECH, Segment, parameter
 from breathbench_plugins.common import StreamingSegmenter
-
-if TYPE_CHECKING:
-    from breathbench import Samples
 
 
 class Threshold(StreamingSegmenter):
@@ -29,18 +25,18 @@ class Threshold(StreamingSegmenter):
     bridge: float = parameter(0.03, "Shorter dips in a breath are filled, in seconds", minimum=0)
     min_breath: float = parameter(0.2, "Shortest breath, in seconds", minimum=0)
 
-    def segment_blocks(self, blocks: Iterator[Samples]) -> Iterable[Segment]:
+    def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> Iterable[Segment]:
         from breathbench_plugins.common.bands import Bands
         from breathbench_plugins.common.runs import bridged, without_short
 
-        bands = Bands.of(blocks)
+        bands = Bands(blocks)
         if not bands.audible.any():
             return []
         breath = (
-            (bands.level <= self.max_level)
-            & (bands.rise >= self.min_rise)
-            & (bands.voicing <= self.max_voicing)
-            & (bands.between(4000, 8000) <= self.max_hiss * bands.between(0, 8000))
+            (bands.level() <= self.max_level)
+            & (bands.rise() >= self.min_rise)
+            & (bands.voicing() <= self.max_voicing)
+            & (bands.share(4000, 8000) <= self.max_hiss)
         )
         breath = bridged(breath, self.bridge / bands.hop)
         breath = without_short(breath, self.min_breath / bands.hop)

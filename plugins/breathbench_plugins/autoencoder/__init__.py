@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import breathbench
 from breathbench import BREATH, SPEECH, Segment, TrainableSegmenter, Training, parameter
 from breathbench_plugins.common import StreamingSegmenter
-
-if TYPE_CHECKING:
-    from breathbench import Samples
 
 
 class Autoencoder(StreamingSegmenter, TrainableSegmenter):
@@ -42,11 +38,11 @@ class Autoencoder(StreamingSegmenter, TrainableSegmenter):
 
         self._codebook = Codebook.read(self.model_folder)
 
-    def segment_blocks(self, blocks: Iterator[Samples]) -> Iterable[Segment]:
+    def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> Iterable[Segment]:
         from breathbench_plugins.common.bands import Bands
         from breathbench_plugins.common.runs import bridged, without_short
 
-        bands = Bands.of(blocks)
+        bands = Bands(blocks)
         if not bands.audible.any():
             return []
         level, rise, voicing = self._codebook.traits_of(bands)

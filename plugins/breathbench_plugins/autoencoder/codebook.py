@@ -1,6 +1,6 @@
 """A trained model: the network and the clusters of its latent frames. It runs without torch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,32 +10,34 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from breathbench import InputError, atomic_write
-from breathbench_plugins.common.bands import FLOOR_PERCENTILE, Bands, Floats, decibels
+from breathbench_plugins.common.bands import CENTRES, Bands
+from breathbench_plugins.common.filterbank import decibels
+from breathbench_plugins.common.stream import Floats, windows
 
 FILE = "autoencoder.safetensors"
 # The encoder's convolutions: kernel size and dilation. A latent frame hears 13 frames.
 LAYERS = ((5, 1), (5, 2), (1, 1))
 CONTEXT = sum(size // 2 * dilation for size, dilation in LAYERS)
-_BATCH = 4096
+_BATCH = 1024
 
 
-def features(bands: Bands) -> NDArray[np.float16]:
+def features(bands: Bands) -> Iterator[Floats]:
     """Each band twice, from about -1 to 1: against the speech level and against its own floor."""
-    level = decibels(bands.power)
-    rise = level - bands.percentile(level, FLOOR_PERCENTILE)
-    # The root spends the range on the faint sounds, among which the breaths are.
-    views = [level.clip(-60, 0) / 30 + 1, np.sqrt(rise.clip(0, 40) / 10) - 1]
-    return np.concatenate(views, axis=1, dtype=np.float16)
+    floors = np.array([bands.floor(decibels(bands.between(f, f + 1))) for f in CENTRES], np.float32)
+    for level in map(decibels, bands.chunks):
+        # The root spends the range on the faint sounds, among which the breaths are.
+        views = [level.clip(-60, 0) / 30 + 1, np.sqrt((level - floors).clip(0, 40) / 10) - 1]
+        # Rounded to half precision, in which training keeps them.
+        yield np.concatenate(views, axis=1, dtype=np.float16).astype(np.float32)
 
 
 def traits(bands: Bands) -> Floats:
     """By frame, what the heuristics ask about: level, rise and voicing."""
-    return np.stack([bands.level, bands.rise, bands.voicing], axis=1)
+    return np.stack([bands.level(), bands.rise(), bands.voicing()], axis=1)
 
 
-def encode(network: Mapping[str, Floats], frames: NDArray[np.float16]) -> Floats:
+def encode(network: Mapping[str, Floats], values: Floats) -> Floats:
     """Latent frames for all but the first and last CONTEXT, on the last axis but one."""
-    values = frames.astype(np.float32)
     for layer, (size, dilation) in enumerate(LAYERS):
         weight, bias = (network[f"encoder.{2 * layer}.{part}"] for part in ("weight", "bias"))
         count = values.shape[-2] - (size - 1) * dilation
@@ -75,9 +77,8 @@ class Codebook:
 
     def traits_of(self, bands: Bands) -> Floats:
         """By trait and frame: the traits of the cluster that the frame falls in."""
-        padded = np.pad(features(bands), ((CONTEXT, CONTEXT), (0, 0)), mode="edge")
-        clusters = [
-            nearest(encode(self.network, padded[i : i + _BATCH + 2 * CONTEXT]), self.centres)
-            for i in range(0, len(bands.power), _BATCH)
-        ]
+        clusters = []
+        for window, kept in windows(features(bands), _BATCH, CONTEXT):
+            padded = np.pad(window, ((CONTEXT, CONTEXT), (0, 0)), mode="edge")
+            clusters.append(nearest(encode(self.network, padded)[kept], self.centres))
         return self.traits[np.concatenate(clusters)].T

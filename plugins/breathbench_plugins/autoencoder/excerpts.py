@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 import breathbench
 from breathbench import IGNORE, Example, InputError
 from breathbench_plugins.autoencoder.codebook import CONTEXT, features, traits
-from breathbench_plugins.common.bands import Bands, Floats
+from breathbench_plugins.common.bands import Bands
+from breathbench_plugins.common.stream import Floats
 
 # Frames in an excerpt, between its two margins of CONTEXT.
 LENGTH = 64
@@ -29,14 +30,15 @@ def draw_excerpts(examples: Sequence[Example], rng: np.random.Generator) -> Exce
     size = LENGTH + 2 * CONTEXT
     drawn = []
     for example in breathbench.progress(examples, "Reading"):
-        bands = Bands.of([example.read()])
-        count = len(bands.power)
+        bands = Bands([example.read()])
+        count = len(bands.audible)
         ignored = breathbench.frame_labels(example.segments, hop=bands.hop, count=count)[IGNORE]
         frames = np.arange(0, count - size + 1, LENGTH)[:, None] + np.arange(size)
         usable = bands.audible[frames].any(axis=1) & ~ignored[frames].any(axis=1)
         frames = frames[usable & (rng.random(len(frames)) < share)]
         if frames.size:
-            drawn.append((features(bands)[frames], traits(bands)[frames[:, CONTEXT:-CONTEXT]]))
+            table = np.concatenate(list(features(bands)), dtype=np.float16)
+            drawn.append((table[frames], traits(bands)[frames[:, CONTEXT:-CONTEXT]]))
     if not drawn:
         raise InputError(
             f"autoencoder: no recording has {size / 100:g} s of sound outside its ignored time. "

@@ -9,7 +9,8 @@ import breathbench
 from breathbench import InputError, Training
 from breathbench_plugins.autoencoder.codebook import CONTEXT, LAYERS, Codebook, encode, nearest
 from breathbench_plugins.autoencoder.excerpts import Excerpts, draw_excerpts
-from breathbench_plugins.common.bands import COUNT, Floats
+from breathbench_plugins.common.bands import COUNT
+from breathbench_plugins.common.stream import Floats
 
 _WIDTH = 48
 _BATCH = 16
@@ -68,7 +69,7 @@ def _clustered(
     network: dict[str, Floats], excerpts: Excerpts, count: int, rng: np.random.Generator
 ) -> Codebook:
     chosen = rng.permutation(len(excerpts.features))[:_CLUSTERED]
-    latents = np.concatenate(encode(network, excerpts.features[chosen]))
+    latents = np.concatenate(encode(network, excerpts.features[chosen].astype(np.float32)))
     traits = np.concatenate(excerpts.traits[chosen])
     first = rng.choice(latents, min(count, len(latents)), replace=False)
     centres, _ = kmeans(latents, first, thresh=1e-4)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 import breathbench
 from breathbench import parameter
+from breathbench_plugins.common import StreamingSegmenter
 
 
-class BreathGRU(breathbench.TrainableSegmenter):
+class BreathGRU(StreamingSegmenter, breathbench.TrainableSegmenter):
     """The published BiGRU on MFCC and mel features, with a duration-aware Viterbi decoder."""
 
     name = "breathgru"
@@ -57,15 +59,14 @@ class BreathGRU(breathbench.TrainableSegmenter):
 
             self._model.move(BiGRU, device)
 
-    def segment(self, samples: breathbench.Samples) -> breathbench.Segmentation:
-        from breathbench_plugins.breathgru.features import features
-        from breathbench_plugins.neural.spectrum import RATE
+    def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> breathbench.Segmentation:
+        from breathbench_plugins.breathgru.features import stream_features
+        from breathbench_plugins.common.stream import Stream
         from breathbench_plugins.neural.windows import CONTEXT, in_windows
 
-        posteriors = in_windows(self._model.posteriors, [features(samples)], self.window, CONTEXT)
-        return self._model.decode(
-            posteriors, len(samples) / RATE, self.switch if self.durations else None
-        )
+        model, stream = self._model, Stream(blocks)
+        posteriors = in_windows(model.posteriors, stream_features(stream), self.window, CONTEXT)
+        return model.decode(posteriors, stream.duration, self.switch if self.durations else None)
 
     def fit(self, training: breathbench.Training, folder: Path) -> None:
         from breathbench_plugins.breathgru.training import fit

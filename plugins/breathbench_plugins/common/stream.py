@@ -1,55 +1,84 @@
-"""Blocks of any size, regrouped so that a result cannot depend on how the file was read."""
+"""Cutting audio that arrives in blocks of any size into pieces, frames or windows of one size.
+
+The result never depends on the blocks, and a long recording is never in memory at once.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from breathbench import Samples
+# Time is the first axis: samples, or a row for each frame.
+Floats: TypeAlias = NDArray[np.float32]
 
-SAMPLE_RATE = 16_000
+RATE = 16_000
 
 
 class Stream:
-    """Audio that can be read once. Its length is known after that."""
+    """Blocks of samples that can be read once. Their length is known after that."""
 
-    def __init__(self, blocks: Iterable[Samples]) -> None:
+    def __init__(self, blocks: Iterable[Floats]) -> None:
         self._blocks = blocks
         self.length = 0
 
-    @property
-    def duration(self) -> float:
-        return self.length / SAMPLE_RATE
-
-    def pieces(self, size: int, step: int, lead: int = 0) -> Iterator[Samples]:
-        """`size` samples every `step`, after `lead` zeros. The last piece is all that remains."""
-        held = [np.zeros(lead, np.float32)]
-        count = lead
+    def __iter__(self) -> Iterator[Floats]:
         for block in self._blocks:
             self.length += len(block)
-            for start in range(0, len(block), step):
-                held.append(block[start : start + step])
-                count += len(held[-1])
-                if count > size:
-                    joined = np.concatenate(held, dtype=np.float32)
-                    yield joined[:size]
-                    held, count = [joined[step:]], count - step
-        if self.length:
-            yield np.concatenate(held, dtype=np.float32)
+            yield block
 
-    def frames(self, size: int, hop: int, lead: int, batch: int = 512) -> Iterator[Samples]:
-        """Batches of frames: one for each `hop` that is begun, starting `lead` samples early."""
-        done = 0
-        whole = size + (batch - 1) * hop
-        for piece in self.pieces(whole, batch * hop, lead):
-            count = -(-self.length // hop) - done
-            if self.length + lead - done * hop > whole:  # more pieces follow
-                count = batch
-            padded = np.pad(piece, (0, max(0, size + (count - 1) * hop - len(piece))))
-            if count:
-                yield sliding_window_view(padded, size)[::hop][:count]
-            done += count
+    @property
+    def duration(self) -> float:
+        return self.length / RATE
+
+
+def pieces(blocks: Iterable[Floats], size: int, step: int) -> Iterator[Floats]:
+    """`size` values every `step`, which is no more than `size`. The last is all that remains."""
+    held: list[Floats] = []
+    count = 0
+    for block in blocks:
+        for start in range(0, len(block), step):
+            held.append(block[start : start + step])
+            count += len(held[-1])
+            if count > size:
+                joined = np.concatenate(held, dtype=np.float32)
+                yield joined[:size]
+                held, count = [joined[step:]], count - step
+    if count:
+        yield np.concatenate(held, dtype=np.float32)
+
+
+def frames(
+    blocks: Iterable[Floats], size: int, hop: int, padding: tuple[int, int], batch: int = 256
+) -> Iterator[Floats]:
+    """Batches of frames of `size` samples every `hop`, with `padding` zeros before and after.
+
+    The default batch is small enough to stay in the processor's cache.
+    """
+    before, after = ([np.zeros(count, np.float32)] for count in padding)
+    for piece in pieces(chain(before, blocks, after), size + (batch - 1) * hop, batch * hop):
+        if len(piece) >= size:
+            yield sliding_window_view(piece, size)[::hop]
+
+
+def windows(blocks: Iterable[Floats], size: int, context: int) -> Iterator[tuple[Floats, slice]]:
+    """Overlapping windows of one size, each with the part of it to keep.
+
+    Every value is kept once, at least `context` from an inner edge. The last window reaches back
+    so as to be whole, unless it is the only one.
+    """
+    step = size - 2 * context
+    parts = pieces(blocks, size, step)
+    window, first = next(parts, None), 0
+    if window is None:
+        return
+    for piece in parts:
+        yield window, slice(first, size - context)
+        missing = size - len(piece)
+        window = np.concatenate([window[step - missing : step], piece]) if missing else piece
+        first = missing + context
+    yield window, slice(first, None)

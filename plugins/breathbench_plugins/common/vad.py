@@ -11,7 +11,6 @@ from breathbench import Segment, parameter
 from breathbench_plugins.common import StreamingSegmenter
 
 if TYPE_CHECKING:
-    from breathbench import Samples
     from breathbench_plugins.common.stream import Stream
 
 
@@ -24,7 +23,7 @@ class VoiceActivityDetector(StreamingSegmenter):
     def speech(self, stream: Stream) -> list[tuple[float, float]]:
         """The start and end of each stretch of speech, in seconds."""
 
-    def segment_blocks(self, blocks: Iterator[Samples]) -> Iterable[Segment]:
+    def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> Iterable[Segment]:
         from breathbench_plugins.common.stream import Stream
 
         stream = Stream(blocks)

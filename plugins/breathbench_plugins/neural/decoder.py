@@ -8,8 +8,8 @@ may be of any length, and cutting a long one in two never pays.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from breathbench_plugins.neural.spectrum import Frames
@@ -20,6 +20,8 @@ _LONGEST_PRIOR = 3000
 # So that a handful of equally long labels does not rule out every other length.
 _LEAST_DEVIATION = 0.3
 _LEAST_POSTERIOR = 1e-8
+# Frames searched at once. Fewer cost more calls of numpy, and more cost more arithmetic.
+_BLOCK = 64
 
 
 class Duration(NamedTuple):
@@ -41,70 +43,71 @@ class Duration(NamedTuple):
 
 
 def viterbi(posteriors: Frames, durations: Sequence[Duration], switch: float) -> NDArray[np.int8]:
-    """Each frame's class on the best path."""
-    lengths = np.arange(1, _LONGEST_PRIOR + 1)
+    """Each frame's class on the best path, for two or more classes. The search is exact."""
+    count = len(posteriors)
+    lengths = np.arange(_LONGEST_PRIOR + _BLOCK).clip(1, _LONGEST_PRIOR)
+    # By class and length.
     prior = np.stack([duration.log_density(lengths) for duration in durations])
-    backwards = prior[:, ::-1]
-    best_ahead = np.maximum.accumulate(backwards, axis=1)[:, ::-1].copy()
-    worst_ahead = np.minimum.accumulate(backwards, axis=1)[:, ::-1].copy()
-    scores = np.log(np.maximum(posteriors, _LEAST_POSTERIOR), dtype=np.float32, order="C")
-    path: NDArray[np.int8] = _search(scores, prior, best_ahead, worst_ahead, np.log(switch))
-    return path
+    prior[:, 0] = -np.inf
+    # By class and frame: the sum of the log posteriors before it. Padded to whole blocks.
+    totals = np.zeros((len(durations), 1 + count + -count % _BLOCK))
+    for total, column in zip(totals, posteriors.T, strict=True):
+        total[1 : count + 1] = np.log(np.maximum(column, _LEAST_POSTERIOR), dtype=np.float32)
+        np.cumsum(total, out=total)
+    entries, survivors = _forward(totals, prior, np.log(switch))
 
-
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
-def _search(
-    scores: Frames,
-    prior: NDArray[np.float64],
-    best_ahead: NDArray[np.float64],
-    worst_ahead: NDArray[np.float64],
-    switch: float,
-) -> NDArray[np.int8]:
-    """The exact optimum.
-
-    Each class keeps the frames at which its current segment may have begun. One is dropped when
-    its best future is no better than another's worst, which leaves only a few at any time.
-    """
-    count, classes = scores.shape
-    longest = prior.shape[1]
-    starts = np.zeros((classes, longest + 2), np.int64)
-    # The score of the best path to each start, less the class's running total there.
-    entries = np.zeros((classes, longest + 2))
-    alive = np.ones(classes, np.int64)
-    totals, ending = np.zeros(classes), np.zeros(classes)
-    began = np.zeros((count, classes), np.int32)
-    came_from = np.zeros((count + 1, classes), np.int8)
-    for frame in range(count):
-        for c in range(classes):
-            totals[c] += scores[frame, c]
-            best, assured, holder = -np.inf, -np.inf, 0
-            for i in range(alive[c]):
-                age = min(frame - starts[c, i], longest - 1)
-                if entries[c, i] + prior[c, age] > best:
-                    best, began[frame, c] = entries[c, i] + prior[c, age], starts[c, i]
-                if entries[c, i] + worst_ahead[c, age] > assured:
-                    assured, holder = entries[c, i] + worst_ahead[c, age], i
-            ending[c] = best + totals[c]
-            kept = 0
-            for i in range(alive[c]):
-                age = min(frame - starts[c, i], longest - 1)
-                if i == holder or entries[c, i] + best_ahead[c, age] > assured:
-                    starts[c, kept], entries[c, kept] = starts[c, i], entries[c, i]
-                    kept += 1
-            alive[c] = kept
-        for c in range(classes):
-            before = (c + 1) % classes
-            for other in range(classes):
-                if other != c and ending[other] > ending[before]:
-                    before = other
-            came_from[frame + 1, c] = before
-            starts[c, alive[c]] = frame + 1
-            entries[c, alive[c]] = ending[before] + switch - totals[c]
-            alive[c] += 1
     path = np.zeros(count, np.int8)
-    stop, c = count, int(np.argmax(ending))
+    stop, following = count, []
     while stop > 0:
-        start = began[stop - 1, c]
-        path[start:stop] = c
-        stop, c = start, came_from[start, c]
+        block = (stop - 1) // _BLOCK
+        starts = np.concatenate([survivors[block], np.arange(block * _BLOCK + 1, stop)])
+        scores = entries[:, starts] + prior.take(stop - starts, 1, mode="clip")
+        scores += totals[:, stop, None]
+        scores[following] = -np.inf
+        label, best = divmod(int(scores.argmax()), len(starts))
+        path[starts[best] : stop] = label
+        stop, following = int(starts[best]), [label]
     return path
+
+
+def _forward(
+    totals: NDArray[np.float64], prior: NDArray[np.float64], switch: float
+) -> tuple[NDArray[np.float64], list[NDArray[np.intp]]]:
+    """The entries, and for each block the earlier frames at which a segment in it may start.
+
+    A class's entry at a frame is the score of the best path that changes to it there, less its
+    total there. A start is dropped once its best future is no better than another's worst, which
+    leaves only a few at any time.
+    """
+    classes = np.arange(len(prior))
+    others = np.array([np.delete(classes, label) for label in classes])
+    offsets = np.arange(_BLOCK)
+    # The prior by class, start and end, for starts before a block and for those within it.
+    from_before = sliding_window_view(prior, _BLOCK, axis=1)
+    from_within = prior.take(offsets - offsets[:, None], 1, mode="clip")
+    best_ahead = np.maximum.accumulate(prior[:, ::-1], axis=1)[:, ::-1].copy()
+    worst_ahead = np.minimum.accumulate(prior[:, ::-1], axis=1)[:, ::-1].copy()
+
+    entries, survivors = np.zeros_like(totals), []
+    starts, lengths, assured = np.array([0]), np.array([1]), worst_ahead[:, 1:2]
+    for first in range(1, totals.shape[1], _BLOCK):
+        survivors.append(starts)
+        total, entry = totals[:, first : first + _BLOCK], entries[:, first : first + _BLOCK]
+        endings = (entries.take(starts, 1)[..., None] + from_before[:, lengths]).max(axis=1)
+        found = (endings + total).take(others, 0).max(axis=1) + switch - total
+        useless = assured - best_ahead[:, :1]
+        while True:  # each pass allows one more change of class within the block
+            entry[:] = found
+            endings = np.maximum(endings, (found[..., None] + from_within).max(axis=1))
+            found = (endings + total).take(others, 0).max(axis=1) + switch - total
+            if not (found > np.maximum(entry, useless)).any():
+                break
+        starts = np.concatenate([starts, first + offsets])
+        lengths = np.minimum(first + _BLOCK - starts, _LONGEST_PRIOR)
+        entered = entries.take(starts, 1)
+        worst = entered + worst_ahead.take(lengths, 1)
+        assured = worst.max(axis=1, keepdims=True)
+        kept = (entered + best_ahead.take(lengths, 1) > assured).any(axis=0)
+        kept[worst.argmax(axis=1)] = True
+        starts, lengths = starts[kept], lengths[kept]
+    return entries, survivors

@@ -8,7 +8,7 @@ from pyannote.audio import Inference
 from pyannote.audio.utils.signal import Binarize
 from pyannote.core import Annotation, Segment, SlidingWindow, SlidingWindowFeature
 
-from breathbench_plugins.common.stream import SAMPLE_RATE, Stream
+from breathbench_plugins.common.stream import RATE, Stream, pieces
 from breathbench_plugins.pyannote.network import FRAME, HOP, STEP, WINDOW, Network
 
 # Windows in memory at once. Their first layer takes half a megabyte each.
@@ -22,7 +22,7 @@ class FastPipeline:
 
     def __call__(self, stream: Stream) -> Annotation:
         votes = []
-        for piece in stream.pieces(WINDOW + (PIECE - 1) * STEP, PIECE * STEP):
+        for piece in pieces(stream, WINDOW + (PIECE - 1) * STEP, PIECE * STEP):
             padding = max(WINDOW - len(piece), -len(piece) % STEP)
             speakers = self._network.scores(np.pad(piece, (0, padding))).argmax(axis=-1)
             votes.append(speakers > 0)
@@ -42,4 +42,4 @@ class FastPipeline:
 
 
 def _sliding(size: int, step: int) -> SlidingWindow:
-    return SlidingWindow(duration=size / SAMPLE_RATE, step=step / SAMPLE_RATE)
+    return SlidingWindow(duration=size / RATE, step=step / RATE)

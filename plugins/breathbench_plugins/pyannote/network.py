@@ -5,20 +5,16 @@ The network standardises a window, applies 80 sinc filters, rectifies and pools.
 each of the ten windows that hold a sample. onnxruntime does the rest.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import onnx
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from breathbench import Samples
 from breathbench_plugins.common.runtime import cpu_session
-
-if TYPE_CHECKING:
-    from breathbench import Samples
 
 # In samples: the pipeline's windows, and the frames that the network gives for each.
 WINDOW, STEP = 160_000, 16_000

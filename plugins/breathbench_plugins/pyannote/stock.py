@@ -13,7 +13,7 @@ from pyannote.audio.pipelines import VoiceActivityDetection
 from pyannote.core import Annotation
 
 from breathbench import InputError
-from breathbench_plugins.common.stream import SAMPLE_RATE, Stream
+from breathbench_plugins.common.stream import RATE, Stream
 from breathbench_plugins.pyannote.network import SINC_FILTERS, SINC_STRIDE, WINDOW, weights_of
 
 
@@ -26,11 +26,11 @@ class StockPipeline:
         self._pipeline.initialize()
 
     def __call__(self, stream: Stream) -> Annotation:
-        pieces = list(stream.pieces(WINDOW, WINDOW))
-        if not pieces:
+        blocks = list(stream)
+        if not stream.length:
             return Annotation()
-        waveform = torch.from_numpy(np.concatenate(pieces))[None]
-        return self._pipeline({"waveform": waveform, "sample_rate": SAMPLE_RATE})
+        waveform = torch.from_numpy(np.concatenate(blocks, dtype=np.float32))[None]
+        return self._pipeline({"waveform": waveform, "sample_rate": RATE})
 
 
 def model_from_checkpoint(file: Path) -> Model:
@@ -50,7 +50,7 @@ def model_from_export(file: Path) -> Model:
         model.specifications = Specifications(
             problem=Problem.MONO_LABEL_CLASSIFICATION,
             resolution=Resolution.FRAME,
-            duration=WINDOW / SAMPLE_RATE,
+            duration=WINDOW / RATE,
             classes=["speaker#1", "speaker#2", "speaker#3"],
             powerset_max_classes=2,
             permutation_invariant=True,

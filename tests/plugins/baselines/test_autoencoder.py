@@ -86,7 +86,7 @@ def test_a_large_corpus_is_sampled(examples, monkeypatch):
 
 
 def test_the_numpy_encoder_is_the_trained_one():
-    frames = np.random.default_rng(0).uniform(-1, 1, (50, 64)).astype(np.float16)
+    frames = np.random.default_rng(0).uniform(-1, 1, (50, 64)).astype(np.float32)
     folder = Autoencoder.shipped_model
     expected = network_in(folder).encoder(torch.tensor(frames).float().T).T.detach()
     latents = codebook.encode(Codebook.read(folder).network, frames)

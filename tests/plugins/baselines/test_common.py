@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from breathbench_plugins.common.bands import CENTRES, Bands
 from breathbench_plugins.common.runs import bridged, without_short
-from breathbench_plugins.common.stream import Stream
+from breathbench_plugins.common.stream import Stream, frames
 
 
 @given(st.data(), st.integers(0, 200), st.integers(1, 12), st.integers(1, 4))
@@ -15,9 +15,10 @@ def test_frames_are_those_of_the_whole_audio_however_it_is_cut(data, length, siz
     hop, lead = data.draw(st.integers(1, size)), data.draw(st.integers(0, size - 1))
     samples = np.arange(1, length + 1, dtype=np.float32)
     stream = Stream(np.split(samples, sorted(data.draw(st.lists(st.integers(0, length))))))
-    frames = [frame.tolist() for some in stream.frames(size, hop, lead, batch) for frame in some]
+    batches = frames(stream, size, hop, (lead, size - lead - 1), batch)
     padded = np.pad(samples, (lead, size))
-    assert frames == [padded[start : start + size].tolist() for start in range(0, length, hop)]
+    expected = [padded[start : start + size].tolist() for start in range(0, length, hop)]
+    assert [frame.tolist() for some in batches for frame in some] == expected
     assert stream.length == length
 
 
@@ -33,12 +34,12 @@ def test_run_lengths_agree_with_a_plain_loop(values, shortest):
 
 def test_a_tone_lands_in_its_band_at_its_time_and_level():
     tone = np.sin(2 * np.pi * CENTRES[12] * np.arange(16_000) / 16_000).astype(np.float32)
-    bands = Bands.of([tone * 0.5, tone * 0.05])
-    assert bands.power[50].argmax() == 12
-    assert bands.level[[50, 98, 102, 150]] == pytest.approx([0, 0, -20, -20], abs=0.1)
+    bands = Bands([tone * 0.5, tone * 0.05])
+    assert bands.chunks[0][50].argmax() == 12
+    assert bands.level()[[50, 98, 102, 150]] == pytest.approx([0, 0, -20, -20], abs=0.1)
 
 
 def test_padding_with_zeros_leaves_the_noise_floor(demo_speech):
-    plain = Bands.of([demo_speech])
-    padded = Bands.of([demo_speech, np.zeros_like(demo_speech)])
-    assert padded.rise[:1000] == pytest.approx(plain.rise[:1000], abs=0.1)
+    plain = Bands([demo_speech])
+    padded = Bands([demo_speech, np.zeros_like(demo_speech)])
+    assert padded.rise()[:1000] == pytest.approx(plain.rise()[:1000], abs=0.1)

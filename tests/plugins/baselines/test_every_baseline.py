@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 from itertools import pairwise
 
 import numpy as np
@@ -70,6 +71,33 @@ for name in {BASELINES}:
 assert not {{"numpy", "torch", "onnxruntime", "huggingface_hub"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_only_the_detectors_need_heavy_libraries_to_segment():
+    script = f"""
+import importlib, sys, numpy
+for name in {HEURISTICS}:
+    segmenter = importlib.import_module("breathbench_plugins." + name).breathbench_segmenters()[0]()
+    segmenter.load()
+    segmenter.segment(numpy.sin(numpy.arange(16_000, dtype="f4")))
+assert not {{"torch", "onnx", "scipy", "numba", "librosa"}} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("name", [*HEURISTICS, "breathgru", "silero"])
+def test_memory_grows_slowly_enough_for_ten_hours(loaded, name, demo_speech):
+    def peak(minutes):
+        blocks = (demo_speech[:160_000].copy() for _ in range(6 * minutes))
+        tracemalloc.start()
+        segmenter.segment_blocks(blocks)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    segmenter = loaded(name)
+    segmenter.segment(demo_speech)
+    assert (peak(15) - peak(5)) * 60 < 700e6
 
 
 def test_the_detectors_stay_offline_and_leave_the_caller_s_torch_alone(loaded):

@@ -12,6 +12,7 @@ from breathbench_plugins.neural.windows import in_windows
 
 def test_the_features_are_librosas():
     samples = breathbench.read_audio(breathbench.load_dataset("demo").recordings[0].audio)
+    samples = np.resize(samples, 45 * 16_000)  # several chunks
     mel = librosa.power_to_db(
         librosa.feature.melspectrogram(
             y=samples, sr=16_000, n_fft=400, hop_length=160, n_mels=40, fmin=50, fmax=8000

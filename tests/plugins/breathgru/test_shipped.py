@@ -67,6 +67,6 @@ import numpy
 for segmenter in BreathGRU(), BreathGRUPlus():
     segmenter.load()
     segmenter.segment(numpy.ones(1600, "f4"))
-assert not {"torch", "librosa", "onnx"} & set(sys.modules)
+assert not {"torch", "librosa", "onnx", "scipy", "numba"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -27,7 +27,7 @@ def random_problem(seed, classes, frames, longest):
     return posteriors, durations, random.uniform(0.05, 1)
 
 
-@given(st.integers(0, 10**6), st.sampled_from([(2, 1), (2, 5), (2, 8), (3, 2), (3, 5)]))
+@given(st.integers(0, 10**6), st.sampled_from([(2, 1), (2, 5), (2, 8), (3, 2), (3, 5), (4, 4)]))
 def test_it_finds_what_exhaustive_search_finds(seed, shape):
     classes, frames = shape
     problem = random_problem(seed, classes, frames, 4)
@@ -35,16 +35,21 @@ def test_it_finds_what_exhaustive_search_finds(seed, shape):
     assert path_score(viterbi(*problem), *problem) == pytest.approx(best, abs=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_pruning_loses_nothing_on_long_input(seed):
-    posteriors, durations, switch = problem = random_problem(seed, 3, 300, 40)
-    totals = np.vstack([np.zeros(3), np.log(posteriors, dtype=float).cumsum(axis=0)])
-    entering, ending = np.zeros((301, 3)), np.zeros(3)
-    for stop in range(1, 301):
+@pytest.mark.parametrize("classes", [2, 3, 4])
+@pytest.mark.parametrize(
+    ("count", "held"), [(63, 1), (64, 9), (65, 1), (128, 5), (300, 1), (700, 30), (900, 200)]
+)
+def test_pruning_and_blocks_lose_nothing_on_long_input(classes, count, held):
+    posteriors, durations, switch = random_problem(count + classes, classes, count, 3 * held + 9)
+    posteriors = posteriors.repeat(held, axis=0)[:count]
+    totals = np.vstack([np.zeros(classes), np.log(posteriors, dtype=float).cumsum(axis=0)])
+    entering, ending = np.zeros((count + 1, classes)), np.zeros(classes)
+    for stop in range(1, count + 1):
         for c, duration in enumerate(durations):
             prior = duration.log_density(np.arange(stop, 0, -1))
             ending[c] = (entering[:stop, c] + totals[stop, c] - totals[:stop, c] + prior).max()
-        entering[stop] = [np.delete(ending, c).max() + np.log(switch) for c in range(3)]
+        entering[stop] = [np.delete(ending, c).max() + np.log(switch) for c in range(classes)]
+    problem = posteriors, durations, switch
     assert path_score(viterbi(*problem), *problem) == pytest.approx(ending.max(), abs=1e-3)
 
 

@@ -1,4 +1,4 @@
-"""Trains the shipped model: ``python -m breathbench_plugins.autoencoder.recipe FOLDER``."""
+"""Trains the shipped model: ``python -m recipes.autoencoder FOLDER``."""
 
 from dataclasses import replace
 from pathlib import Path
