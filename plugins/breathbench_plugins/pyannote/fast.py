@@ -30,7 +30,7 @@ class FastPipeline:
             return Annotation()
         scores = Inference.aggregate(
             SlidingWindowFeature(
-                np.concatenate(votes, dtype=np.float32)[..., None], _sliding(WINDOW, STEP)
+                np.concatenate(votes)[..., None], _sliding(WINDOW, STEP)
             ),
             _sliding(FRAME, HOP),
             hamming=True,
