@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import click
 
@@ -14,8 +14,15 @@ from breathbench.scoring.rule import Average, Match
 
 Command = Callable[..., Any]
 
-# Windows has no shell that expands `~`, and no shell does so after `--out=`.
-PATH = click.Path(path_type=cast(type, lambda text: Path(os.path.expanduser(text))))  # noqa: PTH111
+
+class _Path(click.Path):
+    """Expands `~`, as no shell does on Windows, or after `--out=`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
+
+
+PATH = _Path(path_type=Path)
 
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seeds all that is random."
