@@ -1,14 +1,13 @@
 """What a dataset is, once it has been read."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
-from unicodedata import normalize
 
 from breathbench.core.errors import unknown
 from breathbench.core.segments import CLASSES, MICROSECONDS, Segment
+from breathbench.dataset.speakers import standard_id
 from breathbench.files.storage import digest
 from breathbench.labels.options import Reading
 from breathbench.scoring.rule import Rule
@@ -24,7 +23,7 @@ class Card:
     name: str = ""
     # One line on what was recorded.
     description: str = ""
-    # Where the speaker ids belong. Datasets that share speakers share a corpus. Default: `name`.
+    # Where the speaker ids belong. Datasets that share speakers share a corpus.
     corpus: str = ""
     licence: str = ""
     citation: str = ""
@@ -59,8 +58,8 @@ class Recording:
 
     @property
     def person(self) -> str:
-        """The speaker id, less what typing and spreadsheets change: case and leading zeros."""
-        return re.sub(r"(?<!\d)0+(?=\d)", "", normalize("NFKC", self.speaker or "")).casefold()
+        """The speaker id in its standard spelling, by which speakers are compared."""
+        return standard_id(self.speaker or "")
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,13 @@ class Dataset:
 
     @property
     def corpus(self) -> str:
-        """The namespace of the speaker ids. All datasets without one share the empty one."""
+        """Where the speaker ids belong: the card's `corpus`, or else its `name`, if it has one."""
         return (self.card.corpus or self.card.name).casefold()
+
+    @property
+    def states_corpus(self) -> bool:
+        """Whether its speakers are known to be other people than those of another corpus."""
+        return bool(self.card.corpus or (self.registered and self.card.name))
 
     @property
     def splits(self) -> list[str]:

@@ -1,8 +1,9 @@
-"""Speaker ids from folder names or from a file name pattern."""
+"""Speaker ids: finding them in folder and file names, and comparing their spellings."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from breathbench.core.errors import InputError, listing
@@ -10,9 +11,30 @@ from breathbench.core.problems import Problems
 
 FOLDER = "folder"
 _FIELD = "{speaker}"
+_LEADING_ZEROS = re.compile(r"(?<!\d)0+(?=\d)")
 _SPLIT_FOLDERS = frozenset(
     ["train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval"]
 )
+
+
+def standard_id(speaker: str) -> str:
+    """An id less what typing, spreadsheets and pandas change.
+
+    >>> [standard_id(id) for id in ("P-07", "p7", "174.0", "0174", "1.74E+02", "1.10")]
+    ['p7', 'p7', '174', '174', '174', '1.10']
+    """
+    id = unicodedata.normalize("NFKC", speaker).casefold()
+    id = " ".join("".join(c for c in id if unicodedata.category(c) != "Cf").split()).lstrip("'")
+    if re.fullmatch(r"\d+[.,]0+|\d([.,]\d+)?e\+\d\d", id):
+        id = f"{Decimal(id.replace(',', '.')):.0f}"
+    return _LEADING_ZEROS.sub("", re.sub(r"(?<=[^\W\d_])[-_ ]+(?=\d)", "", id))
+
+
+def spellings(speaker: str) -> set[str]:
+    """How a model may have hashed this id: some hold it with only case and zeros made standard."""
+    id, typed = standard_id(speaker), unicodedata.normalize("NFKC", speaker).casefold()
+    separated = (re.sub(r"(?<=[^\W\d_])(?=\d)", mark, id) for mark in "-_ ")
+    return {id, f"{id}.0", f"{id},0", _LEADING_ZEROS.sub("", typed), *separated}
 
 
 def speakers_of(

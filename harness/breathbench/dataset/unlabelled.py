@@ -29,6 +29,6 @@ def as_unlabelled(extra: Dataset | str | Path, main: Dataset) -> Dataset:
                 extra = load_dataset(source, replace(any_label, speakers=pattern))
             except InputError as error:
                 note(f"The speakers of {extra.name} stay unknown: {error}")
-    if not extra.corpus:
+    if main.states_corpus and not extra.states_corpus:
         return replace(extra, card=replace(extra.card, corpus=main.corpus))
     return extra

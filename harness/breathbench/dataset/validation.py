@@ -65,7 +65,7 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
             yield f"Speaker {own[0].speaker!r} is in several splits: {places}. Keep them in one."
         if len(spellings := sorted({repr(recording.speaker) for recording in own})) > 1:
             yield (
-                f"Speakers {listing(spellings)} differ only in case or zeros. If they are one "
+                f"Speakers {listing(spellings)} are spelt almost alike. If they are one "
                 "person, spell them alike; if not, give them ids that differ more."
             )
 

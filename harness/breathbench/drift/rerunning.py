@@ -141,7 +141,7 @@ def _obstacle(
             return f"{listing(missing)} is not where it was."
         if isinstance(segmenter, TrainableSegmenter) and not training:
             needed.append(segmenter.model_folder)
-            read_model(segmenter.model_folder, segmenter.name).heard.refuse(scored, info.name)
+            read_model(segmenter.model_folder, segmenter.name).trained_on.refuse(scored, info.name)
     except Exception as error:
         reason = explain(error)
         for path in needed:

@@ -110,7 +110,7 @@ class OutputFolder:
         `sources` identify the audio, as by its path and its hash. Any one of them may match.
         """
         path, data = self.folder / name, _as_bytes(content)
-        origins = [_hash(name, source.encode(errors="surrogateescape")) for source in sources]
+        origins = _origins(name, sources)
         with writing(path):
             if path.exists() and not self._overwrite:
                 if path.read_bytes() == data:
@@ -127,6 +127,12 @@ class OutputFolder:
                 ledger.write(f"\n{' '.join(words)}".encode())
             self._ledger.words.update(words)
         atomic_write(path, data)
+
+    def was_edited(self, name: str, sources: Iterable[str]) -> bool:
+        """Whether `write` made this file from one of these sources, and it has changed since."""
+        origins = tuple(_origins(name, sources))
+        written = any(word.endswith(origins) for word in self._ledger.words)
+        return written and (self.folder / name).is_file() and not self._ledger.find(name)
 
     @contextmanager
     def replacing(self, remove: Iterable[str] = ()) -> Iterator[Path]:
@@ -212,6 +218,10 @@ def _as_bytes(content: str | bytes) -> bytes:
 
 def _hash(name: str, data: bytes) -> str:
     return hashlib.sha256(name.encode(errors="surrogateescape") + b"\0" + data).hexdigest()
+
+
+def _origins(name: str, sources: Iterable[str]) -> list[str]:
+    return [_hash(name, source.encode(errors="surrogateescape")) for source in sources]
 
 
 def _checksum(data: bytes) -> str:

@@ -1,43 +1,61 @@
-"""What a study of breathing takes from each recording's segments."""
+"""Measures of breathing and phrasing, from one recording's segments."""
 
 from collections.abc import Iterable
 from math import nan
-from statistics import fmean, median
 
 import numpy as np
 
-from breathbench.core.segments import BREATH, MICROSECONDS, SPEECH, Segment
-from breathbench.scoring.events import events_by_label
+from breathbench.core.segments import BREATH, IGNORE, MICROSECONDS, SOUND_CLASSES, SPEECH, Segment
+from breathbench.scoring.events import Integers, events_by_label
 
 
 def summarise(segments: Iterable[Segment], duration: float) -> dict[str, float]:
-    """Breaths a minute, breath and phrase lengths in seconds, and each class's share of the time.
+    """Counts, rates a minute, lengths in seconds and shares of time, for `duration` seconds.
 
-    A phrase is the speech between two breaths, or between a breath and either end of the
-    recording, from its first sound to its last. A value with nothing to measure is NaN.
+    Time that is labelled `ignore` is cut out as in scoring, and rates and shares are of the rest.
+    `breaths` counts sounds. In `breaths_per_minute`, sounds with no speech between them count once,
+    so it is the rate of pauses for breath. A phrase runs from its first speech to its last, and a
+    breath, a cough or ignored time ends it. A value with nothing to measure is NaN.
+
+    >>> row = summarise([(0, 9, "speech"), (9, 10, "breath"), (30, 60, "ignore")], 60)
+    >>> row["breaths_per_minute"], row["phrase_mean_s"], row["speech_share"]
+    (2.0, 9.0, 0.3)
     """
     events = events_by_label({"": segments})
-    breaths, speech = events[BREATH], events[SPEECH].without(events[BREATH])
-    breaths_before = np.searchsorted(breaths.starts, speech.starts)
-    opens = np.diff(breaths_before, prepend=-1) > 0
+    ignored = events.pop(IGNORE)
+    sounds = {label: found.scored(ignored) for label, found in events.items()}
+    speech, breaths = sounds.pop(SPEECH), sounds[BREATH]
+    for other in sounds.values():
+        speech = speech.without(other)
+
+    breaks = np.sort(np.concatenate([found.starts for found in (ignored, *sounds.values())]))
+    opens = np.diff(np.searchsorted(breaks, speech.starts), prepend=-1) > 0
     phrases = speech.ends[np.roll(opens, -1)] - speech.starts[opens]
-    per_second = 1 / duration if duration else nan
+    pauses = np.unique(np.searchsorted(speech.starts, breaths.starts)).size
+
+    length = round(duration * MICROSECONDS)
+    left_out = int((ignored.ends.clip(max=length) - ignored.starts.clip(max=length)).sum())
+    kept = length - left_out or nan
+    breath_share, speech_share = (int(found.lengths.sum()) / kept for found in (breaths, speech))
     row = {
         "duration_s": duration,
         "breaths": breaths.starts.size,
-        "breaths_per_minute": 60 * breaths.starts.size * per_second,
-        **_lengths("breath", (breaths.lengths / MICROSECONDS).tolist()),
+        "breaths_per_minute": 60 * MICROSECONDS * pauses / kept if phrases.size else nan,
+        **_lengths("breath", breaths.lengths),
         "phrases": phrases.size,
-        **_lengths("phrase", (phrases / MICROSECONDS).tolist()),
-        "breath_share": float(breaths.lengths.sum()) / MICROSECONDS * per_second,
-        "speech_share": float(speech.lengths.sum()) / MICROSECONDS * per_second,
+        **_lengths("phrase", phrases),
+        "breath_share": breath_share,
+        "speech_share": speech_share,
+        "other_share": max(1 - breath_share - speech_share, 0.0),
+        **{f"{c.name}s": sounds[c.name].starts.size for c in SOUND_CLASSES if c.optional},
+        "ignored_s": left_out / MICROSECONDS,
     }
-    row["other_share"] = max(1 - row["breath_share"] - row["speech_share"], 0.0)
     return {name: round(value, 6) for name, value in row.items()}
 
 
-def _lengths(name: str, seconds: list[float]) -> dict[str, float]:
+def _lengths(name: str, lengths: Integers) -> dict[str, float]:
+    seconds = lengths / MICROSECONDS if lengths.size else [nan]
     return {
-        f"{name}_mean_s": fmean(seconds) if seconds else nan,
-        f"{name}_median_s": median(seconds) if seconds else nan,
+        f"{name}_mean_s": float(np.mean(seconds)),
+        f"{name}_median_s": float(np.median(seconds)),
     }

@@ -10,7 +10,7 @@ from breathbench.core.messages import progress
 from breathbench.core.segmenter import TrainableSegmenter
 from breathbench.dataset.model import TRAIN, Dataset
 from breathbench.dataset.splits import note_unknown_speakers, speaker_folds, training_part
-from breathbench.dataset.training_data import Heard, describe
+from breathbench.dataset.training_data import TrainingSet, describe
 from breathbench.execution.jobs import Job
 from breathbench.execution.reads import Reads, unchanged
 from breathbench.execution.workers import Worker, WorkerError, Workers
@@ -93,8 +93,8 @@ def _is_current(folder: Path) -> bool:
 
 def _apart(dataset: Dataset, scored: Dataset) -> Dataset:
     """Without the scored speakers and audio."""
-    heard = Heard.of([scored])
-    return dataset.only(r for r in dataset.recordings if not heard.knows(dataset, r))
+    held_out = TrainingSet.of([scored])
+    return dataset.only(r for r in dataset.recordings if not held_out.holds(dataset, r))
 
 
 def _train(device: str | None, worker: Worker, item: tuple[Path, Lesson]) -> dict[str, str] | str:

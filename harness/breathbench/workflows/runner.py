@@ -76,7 +76,7 @@ class Contest:
             else:
                 if isinstance(segmenter, TrainableSegmenter):
                     model = read_model(segmenter.model_folder, segmenter.name)
-                    model.heard.refuse(scored, outcome.entry.name)
+                    model.trained_on.refuse(scored, outcome.entry.name)
                     if segmenter.model:
                         note_unknown_speakers(scored)
                 assignments.append((outcome, segmenter, scored))

@@ -13,8 +13,8 @@ from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import note_unknown_speakers, training_part
 from breathbench.dataset.training_data import (
     MODEL_FILE,
-    Heard,
     ModelInfo,
+    TrainingSet,
     describe,
     model_destination,
     read_model,
@@ -52,9 +52,9 @@ class Course:
                 f"{self.dataset.name} have none. Add label files with the same stems as the audio."
             )
 
-    def heard(self, name: str) -> Heard:
-        earlier = read_model(self.start, name).heard if self.start else Heard()
-        return earlier | Heard.of([self.dataset, *self.unlabelled, *self.also_heard])
+    def heard(self, name: str) -> TrainingSet:
+        earlier = read_model(self.start, name).trained_on if self.start else TrainingSet()
+        return earlier | TrainingSet.of([self.dataset, *self.unlabelled, *self.also_heard])
 
 
 def train(
@@ -135,7 +135,7 @@ def fit(
         ],
         notes=notes,
         versions=identify(type(segmenter)).versions,
-        heard=course.heard(segmenter.name),
+        trained_on=course.heard(segmenter.name),
     )
     seed_everything(seed)
     with out.replacing(remove=out.recorded) as folder:

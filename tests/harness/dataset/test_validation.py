@@ -26,7 +26,7 @@ def test_every_problem_is_reported_at_once(make, cli):
         "c.wav: has no speaker",
         "copy.wav: duplicate audio",
         "Speaker 'P1' is in several splits: train (a), test (b)",
-        "Speakers 'P1', 'p01' differ only in case or zeros",
+        "Speakers 'P1', 'p01' are spelt almost alike",
     ):
         assert problem in result.stderr
     assert "Recordings  4, of which 3 labelled" in result.stdout

@@ -82,7 +82,8 @@ def test_a_trained_model_loads_and_tells_its_story(cli, part, learner, tmp_path)
         ({4: "P7"}, 'name = "clinic"', ".wav", "speakers that it is trained on: P7"),
         ({4: "p007"}, 'corpus = "Clinic"', ".wav", "speakers that it is trained on"),
         ({4: "P8"}, 'name = "clinic"', ".wav", "speakers that it is trained on: P8"),
-        ({4: "P7"}, 'name = "other"', ".wav", None),
+        ({4: "P7"}, 'name = "other"', ".wav", "speakers that it is trained on: P7"),
+        ({4: "P7"}, 'corpus = "other"', ".wav", None),
         ({4: "P9"}, 'name = "clinic"', ".wav", None),
     ],
 )
