@@ -1,4 +1,4 @@
-"""BreathGRU's successor, which also tells a breath from a silent pause or other noise."""
+"""BreathGRU's successor, which also tells a breath from a silent pause, a cough or noise."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from breathbench import parameter
 
 
 class BreathGRUPlus(breathbench.TrainableSegmenter):
-    """A convolutional BiGRU that separates speech, breath and background at any level."""
+    """A small network for phone recordings that tells speech, breath, cough and background."""
 
     name = "breathgru-plus"
     shipped_model = Path(__file__).parent / "model"
@@ -43,23 +43,30 @@ class BreathGRUPlus(breathbench.TrainableSegmenter):
         0.004, "AdamW's peak rate; a third of it from trained weights", minimum=0, training=True
     )
     batch: float = parameter(64.0, "Seconds of audio in a step", minimum=1, training=True)
+    rooms: Path | None = parameter(
+        None, "A folder of impulse responses, to use beside synthetic ones", training=True
+    )
+    bfloat16: bool = parameter(
+        False, "Compute in 16 bits: faster where the processor has them, else slow", training=True
+    )
 
     def load(self, device: str = "cpu") -> None:
         from breathbench_plugins.neural.model import Model
 
         self._model = Model(self.model_folder, self.name)
         if device != "cpu":
-            from breathbench_plugins.breathgru_plus.network import ConvGRU
+            from breathbench_plugins.breathgru_plus.network import build
 
-            self._model.move(ConvGRU, device)
+            self._model.move(build, device)
 
     def segment(self, samples: breathbench.Samples) -> breathbench.Segmentation:
         return self.segment_blocks(iter([samples]))
 
     def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> breathbench.Segmentation:
-        from breathbench_plugins.breathgru_plus.inference import listen
+        from breathbench_plugins.breathgru_plus.inference import bands_of, listen
 
-        posteriors, duration = listen(self._model.posteriors, blocks, self.sensitivity)
+        bands = bands_of(self._model.settings.architecture)
+        posteriors, duration = listen(self._model.posteriors, bands, blocks, self.sensitivity)
         return self._model.decode(posteriors, duration, self.switch)
 
     def fit(self, training: breathbench.Training, folder: Path) -> None:

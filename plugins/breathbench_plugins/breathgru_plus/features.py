@@ -4,9 +4,6 @@ import numpy as np
 
 from breathbench_plugins.neural.spectrum import Frames, decibels
 
-BANDS = 48
-FEATURES = 2 * BANDS
-
 # Power, far below 24-bit quantisation noise.
 SILENT = 1e-20
 # dB below the loud sound at which all levels look alike.

@@ -1,10 +1,12 @@
 """From samples to posteriors, holding only a few minutes of audio at a time."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import numpy as np
 
 import breathbench
-from breathbench_plugins.breathgru_plus.features import BANDS, SILENT, features
+from breathbench_plugins.breathgru_plus.features import SILENT, features
 from breathbench_plugins.neural.model import LABELS
 from breathbench_plugins.neural.spectrum import RATE, Frames, stream_mel_power
 from breathbench_plugins.neural.windows import in_windows
@@ -14,8 +16,14 @@ WINDOW = 8.0
 _CONTEXT = 1.0
 
 
+def bands_of(architecture: Mapping[str, int]) -> int:
+    """The mel bands that a model hears. The three-class network's settings do not name them."""
+    return architecture.get("bands", 48)
+
+
 def listen(
     network: Callable[[Frames], Frames],
+    bands: int,
     blocks: Iterable[breathbench.Samples],
     sensitivity: float = 0.0,
 ) -> tuple[Frames, float]:
@@ -33,7 +41,9 @@ def listen(
         posteriors[..., LABELS.index(breathbench.BREATH)] *= math.exp(sensitivity)
         posteriors /= posteriors.sum(axis=2, keepdims=True)
         # Whatever a model has learnt, a window without any signal holds no event.
-        posteriors[power.max(axis=(1, 2)) <= SILENT] = [label is None for label in LABELS]
+        posteriors[power.max(axis=(1, 2)) <= SILENT] = np.eye(posteriors.shape[2])[
+            LABELS.index(None)
+        ]
         return posteriors
 
-    return in_windows(classify, stream_mel_power(counted(), BANDS), WINDOW, _CONTEXT), count / RATE
+    return in_windows(classify, stream_mel_power(counted(), bands), WINDOW, _CONTEXT), count / RATE

@@ -34,8 +34,11 @@ class Graph:
         self.nodes.append(helper.make_node(kind, names, [result], **attributes))
         return result
 
+    def permute(self, x: str, *order: int) -> str:
+        return self.op("Transpose", x, perm=order)
+
     def layer(self, layer: nn.Module, x: str) -> str:
-        """What `layer(x)` gives in evaluation. A GRU's input has time first."""
+        """What `layer(x)` gives in evaluation. A recurrent layer's input has time first."""
         weight, bias = (f"{self._names[layer]}.{part}" for part in ("weight", "bias"))
         match layer:
             case nn.Sequential():
@@ -48,23 +51,24 @@ class Graph:
                 return self.op("Relu", x)
             case nn.LayerNorm():
                 return self.op("LayerNormalization", x, weight, bias, epsilon=layer.eps)
-            case nn.BatchNorm1d():
+            case nn.BatchNorm1d() | nn.BatchNorm2d():
                 moments = (f"{self._names[layer]}.running_{part}" for part in ("mean", "var"))
                 return self.op("BatchNormalization", x, weight, bias, *moments, epsilon=layer.eps)
             case nn.Linear():
                 return self.op("Add", self.op("MatMul", x, self.op("Transpose", weight)), bias)
-            case nn.Conv1d():
+            case nn.Conv1d() | nn.Conv2d():
                 pads = [*layer.padding, *layer.padding]
                 return self.op("Conv", x, weight, bias, pads=pads, strides=layer.stride)
-            case nn.GRU():
+            case nn.GRU() | nn.LSTM():
                 for depth in range(layer.num_layers):
-                    x = self._gru(layer, depth, x)
+                    x = self._recurrent(layer, depth, x)
                 return x
         raise NotImplementedError(type(layer))
 
-    def _gru(self, layer: nn.GRU, depth: int, x: str) -> str:
-        size = layer.hidden_size
-        gates = [*range(size, 2 * size), *range(size), *range(2 * size, 3 * size)]  # z before r
+    def _recurrent(self, layer: nn.RNNBase, depth: int, x: str) -> str:
+        size, gru = layer.hidden_size, layer.mode == "GRU"
+        order = (1, 0, 2) if gru else (0, 3, 1, 2)  # ONNX orders the gates differently
+        gates = [gate * size + unit for gate in order for unit in range(size)]
         directions = ("", "_reverse")[: 1 + layer.bidirectional]
 
         def stacked(part: str) -> str:
@@ -73,16 +77,16 @@ class Graph:
             return self.op("Gather", both, gates, axis=1)
 
         states = self.op(
-            "GRU",
+            layer.mode,
             x,
             stacked("weight_ih"),
             stacked("weight_hh"),
             self.op("Concat", stacked("bias_ih"), stacked("bias_hh"), axis=1),
             hidden_size=size,
             direction="bidirectional" if layer.bidirectional else "forward",
-            linear_before_reset=1,
+            **({"linear_before_reset": 1} if gru else {}),
         )
-        return self.op("Reshape", self.op("Transpose", states, perm=[0, 2, 1, 3]), [0, 0, -1])
+        return self.op("Reshape", self.permute(states, 0, 2, 1, 3), [0, 0, -1])
 
 
 def export(network: Network) -> bytes:

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 NETWORK = "network.onnx"
 SETTINGS = "settings.json"
-# The networks' outputs, in order. The two-class one has no background.
-LABELS = (breathbench.SPEECH, breathbench.BREATH, None)
+# The networks' outputs, in order. A network with fewer has the first of them.
+LABELS = (breathbench.SPEECH, breathbench.BREATH, None, breathbench.COUGH)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Model:
             path = viterbi(posteriors, self.settings.durations, switch)
         return breathbench.Segmentation(
             breathbench.segments_from_frames(path, LABELS, hop=HOP, duration=duration),
-            {label: posteriors[:, index] for index, label in enumerate(LABELS) if label},
+            {label: row for label, row in zip(LABELS, posteriors.T, strict=False) if label},
             HOP,
         )
 

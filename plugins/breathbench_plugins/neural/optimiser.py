@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -47,10 +47,11 @@ def optimise(
     rate: float,
     device: str,
     description: str,
+    bfloat16: bool = False,
 ) -> None:
     """AdamW on the batches from `draw`. The rate rises for a tenth of the steps, then decays."""
     network.to(device).train()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05)
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
     for step in breathbench.progress(range(steps), description):
         done = (step + 0.5) / steps
         optimiser.param_groups[0]["lr"] = rate * min(10 * done, (1 - done) / 0.9)
@@ -58,8 +59,12 @@ def optimise(
             torch.from_numpy(np.stack(part)).to(device) for part in zip(*draw(), strict=True)
         )
         optimiser.zero_grad()
-        torch.autograd.backward(loss(network(features), targets, weights))
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        with (
+            torch.autocast(torch.device(device).type, torch.bfloat16) if bfloat16 else nullcontext()
+        ):
+            logits = network(features)
+        torch.autograd.backward(loss(logits.float(), targets, weights))
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()
 
 

@@ -27,11 +27,11 @@ def mel_power(samples: Floats, bands: int) -> Frames:
 def stream_mel_power(blocks: Iterable[Floats], bands: int) -> Iterator[Frames]:
     """The same for consecutive blocks of samples."""
     batches = frames(blocks, WINDOW, STEP, (WINDOW // 2, WINDOW // 2))
-    return band_power(batches, _mel_filters(bands), WINDOW)
+    return band_power(batches, mel_filters(bands), WINDOW)
 
 
 @cache
-def _mel_filters(bands: int) -> Floats:
+def mel_filters(bands: int) -> Floats:
     """Slaney's triangles of equal area. His scale is linear to 1 kHz, then logarithmic."""
     per_mel = np.log(6.4) / 27
     mels = np.linspace(50 * 0.015, 15 + np.log(RATE / 2000) / per_mel, bands + 2)

@@ -16,22 +16,28 @@ from breathbench_plugins.neural.spectrum import HOP
 
 Targets: TypeAlias = NDArray[np.uint8]
 
-SPEECH, BREATH, BACKGROUND = 1, 2, 4
-ANY = SPEECH | BREATH | BACKGROUND
+SPEECH, BREATH, BACKGROUND, COUGH = 1, 2, 4, 8
+ANY = SPEECH | BREATH | BACKGROUND | COUGH
 BITS = {breathbench.SPEECH: SPEECH, breathbench.BREATH: BREATH}
 
 
-def frame_targets(segments: Iterable[breathbench.Segment], count: int, unlabelled: int) -> Targets:
-    """`unlabelled` is the target where no segment lies. A breath wins over speech."""
+def frame_targets(
+    segments: Iterable[breathbench.Segment], count: int, unlabelled: int, cough: int = 0
+) -> Targets:
+    """`unlabelled` is the target where no segment lies, and in a cough if there is no `cough`.
+
+    A breath wins over speech, and a cough over both.
+    """
     covered = breathbench.frame_labels(segments, hop=HOP, count=count)
     targets = np.full(count, unlabelled, np.uint8)
-    for label, bits in (*BITS.items(), (breathbench.IGNORE, ANY)):
-        targets[covered[label]] = bits
+    for label, bits in (*BITS.items(), (breathbench.COUGH, cough), (breathbench.IGNORE, ANY)):
+        if bits:
+            targets[covered[label]] = bits
     return targets
 
 
 def unannotated(training: breathbench.Training) -> int:
-    """The classes that the labels leave unmarked."""
+    """Which of speech and breath the labels leave unmarked."""
     return sum(bit for label, bit in BITS.items() if label not in training.annotated)
 
 

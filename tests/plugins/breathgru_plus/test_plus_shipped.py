@@ -7,7 +7,7 @@ import breathbench
 from breathbench import Condition
 from breathbench_plugins.breathgru import BreathGRU
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
-from recipes.breathgru_plus.data import noises
+from recipes import data
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +110,7 @@ def test_it_beats_silero_on_real_speech(shared):
 
 
 def test_unseen_noise_is_background(segmenter, shared):
-    clips = noises(shared / "data/noise", held_out=True).recordings
+    clips = data.load(shared / "data", "noise", held_out=True).recordings
     marked = sum(seconds(segmenter.segment(breathbench.read_audio(c.audio))) for c in clips)
     assert marked < 0.02 * sum(clip.duration for clip in clips)
 

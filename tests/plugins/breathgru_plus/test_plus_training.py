@@ -9,15 +9,14 @@ from hypothesis import strategies as st
 import breathbench
 from breathbench import Example, Segment, Training
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
+from breathbench_plugins.breathgru_plus.augmentation.batches import Batches
 from breathbench_plugins.breathgru_plus.augmentation.scenes import Scenes
 from breathbench_plugins.breathgru_plus.augmentation.sources import Source
-from breathbench_plugins.breathgru_plus.features import FEATURES
-from breathbench_plugins.breathgru_plus.network import ConvGRU
+from breathbench_plugins.breathgru_plus.network import build
 from breathbench_plugins.neural import optimiser
 from breathbench_plugins.neural.model import Model, Settings, save_model
 from breathbench_plugins.neural.store import temporary_store
-from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, SPEECH, frame_targets
-from recipes.breathgru_plus.labels import by_rule, with_teacher
+from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, COUGH, SPEECH, frame_targets
 
 
 @pytest.fixture(scope="module")
@@ -29,16 +28,19 @@ def reading():
 
 
 @pytest.fixture(scope="module")
-def scenes(reading):
-    """Beside a reading: recordings that are empty, 10 ms long, silent, and only noise."""
+def batches(reading):
+    """Beside a reading: recordings that are empty, 10 ms long, silent, a cough, and only noise."""
     noise = np.random.default_rng(0).standard_normal(9000, np.float32)
     awkward = [(noise[:0], ()), (noise[:160], [Segment(0, 0.01, "breath")]), (0 * noise, ())]
+    awkward += [(noise, [Segment(0, 0.3, "cough")]), (0 * noise, [Segment(0, 0.5, "speech")])]
     with temporary_store() as store:
         sources = [
-            Source.measure(store.add(x), frame_targets(segments, 1 + len(x) // 160, BACKGROUND))
+            Source.measure(
+                store.add(x), frame_targets(segments, 1 + len(x) // 160, BACKGROUND, COUGH)
+            )
             for x, segments in [(reading.read(), reading.segments), (noise, ()), *awkward * 9]
         ]
-        yield Scenes(sources, 0.9)
+        yield Batches(sources, [noise[:900]], 0.9, 64)
 
 
 def scores(segmenter, reading):
@@ -48,13 +50,13 @@ def scores(segmenter, reading):
     return table.set_index(["label", "metric"]).value
 
 
-@given(st.integers(0, 10**6), st.sampled_from([60, 120, 300]))
-def test_a_scene_has_a_target_for_each_frame(scenes, seed, frames):
-    sound, targets = scenes.draw(np.random.default_rng(seed), frames)
-    assert (sound.shape, targets.shape) == ((frames * 160,), (frames,))
-    assert sound.dtype == np.float32
-    assert np.isfinite(sound).all()
-    assert set(targets.tolist()) <= {SPEECH, BREATH, BACKGROUND, ANY}
+@given(st.integers(0, 10**6))
+def test_an_excerpt_has_a_target_for_each_frame(batches, seed):
+    for features, targets, weights in batches.draw(np.random.default_rng(seed), 900):
+        assert features.shape == (len(targets), 128) == (len(weights), 128)
+        assert features.dtype == np.float32
+        assert np.isfinite(features).all()
+        assert set(targets.tolist()) <= {SPEECH, BREATH, BACKGROUND, COUGH, ANY}
 
 
 def test_augmentation_keeps_targets_on_their_sounds():
@@ -65,8 +67,8 @@ def test_augmentation_keeps_targets_on_their_sounds():
     samples *= np.sin(np.arange(96_000) * 0.3, dtype=np.float32)
     random, agreement = np.random.default_rng(0), []
     with temporary_store() as store:
-        scenes = Scenes([Source.measure(store.add(samples), targets)], 1)
-        for sound, drawn in (scenes.draw(random, 400) for _ in range(40)):
+        scenes = Scenes([Source.measure(store.add(samples), targets)])
+        for sound, drawn in (scenes.altered(random, 400) for _ in range(40)):
             if (drawn == SPEECH).any():
                 power = np.square(sound).reshape(-1, 160).mean(axis=1)
                 loud = power > np.median(power[drawn == SPEECH]) / 4
@@ -74,14 +76,15 @@ def test_augmentation_keeps_targets_on_their_sounds():
     assert np.median(agreement) > 0.98
 
 
-def test_the_saved_network_is_the_torch_network_at_any_length(tmp_path):
+@pytest.mark.parametrize(("architecture", "width"), [({}, 96), ({"bands": 64}, 128)])
+def test_the_saved_network_is_the_torch_network_at_any_length(architecture, width, tmp_path):
     torch.manual_seed(0)
-    network = ConvGRU()
-    network(torch.randn(2, 50, FEATURES))  # moves the batch norms off their defaults
-    save_model(tmp_path, network, Settings("breathgru-plus", {}, []))
+    network = build(**architecture)
+    network(torch.randn(2, 50, width))  # moves the batch norms off their defaults
+    save_model(tmp_path, network, Settings("breathgru-plus", architecture, []))
     model = Model(tmp_path, "breathgru-plus")
     for frames in (1, 2, 4, 5, 103):
-        batch = np.random.default_rng(0).standard_normal((2, frames, FEATURES), np.float32)
+        batch = np.random.default_rng(0).standard_normal((2, frames, width), np.float32)
         np.testing.assert_allclose(model.posteriors(batch), network.posteriors(batch), atol=1e-5)
 
 
@@ -106,14 +109,3 @@ def test_adapting_learns_a_new_convention_and_keeps_the_unmarked_class(
     before, after = (scores(BreathGRUPlus(model=m), halves) for m in (None, tmp_path))
     assert after["breath", "time_iou"] > before["breath", "time_iou"] + 0.1
     assert scores(BreathGRUPlus(model=tmp_path), reading)["speech", "time_f1"] > 0.9
-
-
-def test_both_kinds_of_model_made_labels_find_known_breaths(reading):
-    teacher = BreathGRUPlus()
-    teacher.load()
-    for labels in (by_rule(reading.read()), with_teacher(teacher, reading.read())):
-        marked = [segment for segment in labels if segment.label != "ignore"]
-        table = breathbench.score_segments({"a": reading.segments}, {"a": marked})
-        value = table.set_index(["label", "metric"]).value
-        assert value["breath", "event_precision"] == 1
-        assert value["breath", "event_recall"] >= 0.6

@@ -1,9 +1,9 @@
-"""Sounds that are neither speech nor breath."""
+"""Sounds that are neither speech, breath nor cough."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import soxr
+from numpy.typing import NDArray
 
 from breathbench import Samples
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
@@ -11,50 +11,63 @@ from breathbench_plugins.breathgru_plus.augmentation.signals import (
     Random,
     amplitude,
     at_level,
+    at_speed,
+    choice,
     coloured_noise,
     colouring,
+    faded,
     filtered,
     log_uniform,
     wander,
 )
-from breathbench_plugins.breathgru_plus.augmentation.sources import Source
-from breathbench_plugins.neural.spectrum import RATE
+from breathbench_plugins.breathgru_plus.augmentation.sources import Clip
+from breathbench_plugins.neural.spectrum import RATE, STEP
 
 
-def draw_noise(
-    random: Random, length: int, real: Sequence[Source], restless: float = 0.3
-) -> Samples:
-    """At unit level. `restless` is the chance that it surges or knocks."""
-    kind = random.random() / restless
-    if real and random.random() < 0.4:
-        samples, speed = (
-            real[int(random.integers(len(real)))].samples,
-            log_uniform(random, 0.6, 1.6),
-        )
-        needed = int(length * speed) + 1
-        start = int(random.integers(max(len(samples) - needed, 0) + 1))
-        sound = soxr.resample(samples[start : start + needed], RATE * speed, RATE, "QQ")
-        sound = at_level(filtered(np.resize(sound, length), colouring(random, 3)), 1)
+def draw_noise(random: Random, length: int, real: Sequence[Clip]) -> Samples:
+    """At unit level: recorded or steady, and now and then with surges, hum, tones or knocks."""
+    if real and random.random() < 0.55:
+        (source, start, stop), speed = choice(random, real), log_uniform(random, 0.6, 1.7)
+        needed = int(length * speed / STEP) + 2
+        start = int(random.integers(start, max(stop - needed, start) + 1))
+        sound = at_speed(source.cut(start, min(start + needed, stop)).sound, speed)
+        sound = np.resize(np.concatenate([sound, sound[::-1]]), length)
+        sound = filtered(sound, colouring(random, random.uniform(0, 5)))
     else:
-        sound = steady_noise(random, length)
-    if kind < 0.6:
+        slope = amplitude(OCTAVES * random.uniform(-7, 1.5))
+        sound = coloured_noise(random, length, slope * colouring(random, random.uniform(0, 4)))
+    sound = at_level(sound, 1)
+    if random.random() < 0.17:
         sound = _surging(random, sound)
-    if random.random() < 0.15:
-        phase = np.arange(length, dtype=np.float32) * (2 * np.pi / RATE)
-        pitch = random.choice([50, 60, 100, 120, log_uniform(random, 100, 4000)])
-        for harmonic in range(1, 4):
-            sound += np.sin(phase * float(pitch * harmonic)) * log_uniform(random, 0.05, 3)
-    if 0.5 < kind < 1:
-        sound += _knocks(random, length) * log_uniform(random, 2, 200)
+    if random.random() < 0.12:
+        pitch = random.choice([50, 60, 100, 120, log_uniform(random, 30, 4000)])
+        sound += _harmonics(random, np.full(length, pitch)) * log_uniform(random, 0.1, 3)
+    if random.random() < 0.1:
+        sound += _tones(random, length) * log_uniform(random, 0.5, 30)
+    if random.random() < 0.25:
+        sound += _knocks(random, length) * log_uniform(random, 2, 100)
     return at_level(sound, 1)
 
 
-def steady_noise(random: Random, length: int) -> Samples:
-    """White, pink, brown or in between, at unit level."""
-    slope = amplitude(OCTAVES * random.uniform(-7, 1.5))
-    return at_level(
-        coloured_noise(random, length, slope * colouring(random, random.random() * 4)), 1
-    )
+def _harmonics(random: Random, pitch: NDArray[np.float64]) -> Samples:
+    phase = (np.cumsum(pitch / RATE) % 1 * (2 * np.pi)).astype(np.float32)
+    count = min(int(random.integers(1, 9)), int(RATE / 2 / pitch.max()))
+    waves = [np.sin(phase * (n + 1)) * log_uniform(random, 0.05, 1) for n in range(count)]
+    return np.asarray(np.sum(waves, axis=0), np.float32)
+
+
+def _tones(random: Random, length: int) -> Samples:
+    """Beeps and notes, which hold their pitch, and squeaks and chirps, higher than a voice."""
+    sound, start = np.zeros(length, np.float32), 0
+    usual, seconds = log_uniform(random, 150, 4000), log_uniform(random, 0.06, 0.8)
+    while (start := start + int(random.exponential(2 * seconds) * RATE)) < length - STEP:
+        size = min(int(seconds * random.uniform(0.5, 1.5) * RATE), length - start)
+        glide = wander(random, size, 4) * (random.uniform(0, 0.15) if usual > 700 else 0)
+        note = _harmonics(random, usual * np.exp(glide + random.normal(0, 0.2)).astype(float))
+        note *= amplitude(np.linspace(0, random.uniform(-30, 0), size))
+        sound[start : start + size] += faded(note, STEP)
+        start += size // 2
+    return sound
 
 
 def _surging(random: Random, sound: Samples) -> Samples:
@@ -68,14 +81,12 @@ def _surging(random: Random, sound: Samples) -> Samples:
 
 
 def _knocks(random: Random, length: int) -> Samples:
-    """Ticks, crackles and taps: sudden, and soon gone."""
+    """Ticks, crackles, taps and thumps: sudden, and soon gone."""
     sound = np.zeros(length, np.float32)
-    gap, decay = log_uniform(random, 0.15, 2) * RATE, log_uniform(random, 0.001, 0.04) * RATE
-    regular, timbre = (
-        random.random() < 0.5,
-        colouring(random, 8) * amplitude(random.normal(0, 4, len(OCTAVES))),
-    )
-    attack = log_uniform(random, 0.001, 0.12) * RATE
+    gap, decay = log_uniform(random, 0.08, 3) * RATE, log_uniform(random, 0.001, 0.04) * RATE
+    regular, slope = random.random() < 0.35, OCTAVES * random.uniform(-9, 3)
+    timbre = colouring(random, 6) * amplitude(slope + random.normal(0, 4, len(OCTAVES)))
+    attack = log_uniform(random, 0.001, 0.05) * RATE
     time = np.arange(int(attack + 8 * decay)) - attack
     envelope = np.exp(np.minimum(4 * time / attack, -time / decay))
     start = int(random.uniform(0, gap))

@@ -1,154 +1,189 @@
-"""Excerpts to train on: speech with its pauses rewritten, breathing alone, or noise alone."""
+"""Labelled sounds to train on: excerpts as recorded, and spliced readings and conversations."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
-import soxr
 
 from breathbench import Samples
-from breathbench_plugins.breathgru_plus.augmentation.breaths import draw_breath
-from breathbench_plugins.breathgru_plus.augmentation.channel import through_channel
-from breathbench_plugins.breathgru_plus.augmentation.noises import draw_noise, steady_noise
+from breathbench_plugins.breathgru_plus.augmentation.channel import in_room
+from breathbench_plugins.breathgru_plus.augmentation.events import draw_breath, draw_event
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     Random,
     amplitude,
+    at_level,
+    choice,
     coloured_noise,
+    colouring,
     faded,
+    filtered,
     log_uniform,
+    rms,
 )
-from breathbench_plugins.breathgru_plus.augmentation.sources import Source
+from breathbench_plugins.breathgru_plus.augmentation.sources import (
+    Scene,
+    Source,
+    joined,
+    labelled_as,
+)
 from breathbench_plugins.neural.pool import Pool
-from breathbench_plugins.neural.spectrum import HOP, RATE, STEP
-from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, SPEECH, Targets, runs
+from breathbench_plugins.neural.spectrum import STEP
+from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, COUGH, SPEECH, Targets, runs
 
-# STEP samples for each target.
-Scene: TypeAlias = tuple[Samples, Targets]
-
-# Frames of the old pause that stay beside the speech, for the last of its sound.
-_MARGIN = 2
+# Lengths are in frames, and levels in dB. A pause that is shorter than this is part of the speech.
+_PAUSE, _PAUSE_IN_TURN = 25, 70
 
 
 class Scenes:
-    def __init__(self, sources: Sequence[Source], augment: float) -> None:
-        self._pool = Pool(sources, [len(source.targets) for source in sources])
-        self._breaths = [clip for source in sources for clip in source.clear_breaths]
-        self._noises = [s for s in sources if s.level and (s.targets == BACKGROUND).all()]
-        self._augment = augment
+    """Each scene has about unit level."""
 
-    def draw(self, random: Random, frames: int) -> Scene:
-        if random.random() >= self._augment:
-            return self._excerpt(random, *self._pool.draw(random, frames), frames)
-        kind = random.random()
-        if kind < 0.12:
-            sound = draw_noise(random, frames * STEP, self._noises, restless=0.7)
-            targets = np.full(frames, BACKGROUND, np.uint8)
-        elif kind < 0.19 and frames >= 100:
-            sound, targets = self._breathing(random, frames)
+    def __init__(self, sources: Sequence[Source], rooms: Sequence[Samples] = ()) -> None:
+        self._rooms, self._all = rooms, _pool(sources)
+        self._speech = _pool([s for s in sources if s.phrases] or sources)
+        self._wordless = _pool(
+            [s for s in sources if not s.phrases and (s.targets & BACKGROUND == 0).any()] or sources
+        )
+        self._breaths = [clip for source in sources for clip in source.events(BREATH)]
+        self._coughs = [clip for source in sources for clip in source.events(COUGH)]
+        self._silences = [c for s in sources if s.phrases for c in s.backgrounds(20)]
+
+    def recorded(self, random: Random, frames: int) -> Scene:
+        return _excerpt(random, *self._all.draw(random, frames), frames)
+
+    def altered(self, random: Random, frames: int) -> Scene:
+        speed = log_uniform(random, 0.82, 1.25) if random.random() < 0.6 else 1
+        needed, kind = int(frames * speed) + 2, random.random()
+        source, start = (self._wordless if kind < 0.25 else self._speech).draw(random, needed)
+        distant = kind > 0.86 and bool(source.phrases)
+        if kind < 0.52 or not source.phrases:
+            scene = _excerpt(random, source, start, needed)
+        elif kind < 0.55:
+            scene = self._breathing(random, needed)
         else:
-            sound, targets = self._speaking(random, frames)
-        sound = through_channel(random, sound)
-        if random.random() < 0.08:  # an editor's digital silence at one end
-            count = int(random.integers(1, frames // 2))
-            first = int(random.choice([0, frames - count]))
-            sound[first * STEP : (first + count) * STEP] = 0
-            targets[first : first + count] = BACKGROUND
-        return sound, targets
+            scene = (self._conversation if distant else self._reading)(random, source, needed)
+        sound, targets = joined([scene if speed == 1 else scene.at_speed(speed)], frames)
+        if distant or random.random() < 0.25:
+            direct = random.uniform(-8, 6) if distant else random.uniform(-2, 20)
+            sound = in_room(random, sound, self._rooms, direct)
+        return Scene(sound, _bridged(targets, _PAUSE, [BACKGROUND]))
 
-    def _excerpt(self, random: Random, source: Source, start: int, frames: int) -> Scene:
-        """A short recording is filled up with its room tone, before or after."""
-        sound = source.samples[start * STEP : (start + frames) * STEP]
-        targets = source.targets[start : start + len(sound) // STEP]
-        scene = sound[: len(targets) * STEP], targets.copy()
-        if missing := frames - len(targets):
-            tone = coloured_noise(random, missing * STEP, source.room_tone)
-            parts = [scene, (tone, np.full(missing, BACKGROUND, np.uint8))]
-            return _joined(parts[:: random.choice([-1, 1])], frames)
-        return scene
-
-    def _speaking(self, random: Random, frames: int) -> Scene:
-        speed = log_uniform(random, 0.82, 1.3) if random.random() < 0.5 else 1
-        needed = int(frames * speed) + 2
-        source, start = self._pool.draw(random, needed)
-        if random.random() < 0.4:
-            start = _trimmed(random, source.targets, start, needed)
-        sound, targets = self._excerpt(random, source, start, needed)
-        if random.random() < 0.45:
-            sound, targets = self._rewrite_pauses(random, (sound, targets), source)
-        if speed != 1:
-            sound = soxr.resample(sound, RATE * speed, RATE, "LQ")
-            targets = targets[np.round(np.arange(frames) * speed).astype(int)]
-        sound, targets = _joined([(sound, targets)], frames)
-        if random.random() < 0.45:  # a breath keeps its label even if this drowns it
-            level = source.level * amplitude(-random.uniform(12, 50))
-            sound += draw_noise(random, len(sound), self._noises) * np.float32(level)
-        return sound, targets
-
-    def _rewrite_pauses(self, random: Random, scene: Scene, source: Source) -> Scene:
-        """New pauses are as abrupt with a breath as without, so the splice gives nothing away."""
-        sound, targets = scene
-        floor = float(np.sqrt(np.mean(source.room_tone[10:] ** 2)))
-        usual = source.level * amplitude(random.uniform(-52, 0))
-        parts, done = [], 0
-        for start, stop in runs(targets != SPEECH):
-            inside = set(targets[start:stop].tolist()) <= {BREATH, BACKGROUND, ANY}
-            if stop - start < 10 or not inside or random.random() < 0.25:
-                continue
-            cut = start + _MARGIN * (targets[start] == BACKGROUND)
-            parts.append((faded(sound[done * STEP : cut * STEP], 40), targets[done:cut]))
-            done = stop - _MARGIN * (targets[stop - 1] == BACKGROUND)
-            if random.random() < 0.22:
-                pause = [_gap(random, 0.12, 1.5)]
+    def _reading(self, random: Random, source: Source, frames: int) -> Scene:
+        """Pauses are cut alike with a breath and without, so a splice gives nothing away."""
+        floor = rms(source.room_tone[10:].astype(np.float32)) / source.level
+        usual = max(amplitude(random.uniform(-40, 0)), floor * random.uniform(1, 3))
+        parts: list[Scene] = []
+        speaking, uneven = random.random() < 0.7, self._silences and random.random() < 0.35
+        while sum(len(part.targets) for part in parts) < frames:
+            if speaking:
+                other = self._speech.draw(random, 1)[0] if random.random() < 0.1 else source
+                parts += [_phrase(random, other) for _ in range(1 + (random.random() < 0.3))]
+            elif uneven:  # as an editor or a noise suppressor leaves it
+                parts += [
+                    part if part.sound.any() else self._silence(random, len(part.targets), floor)
+                    for part in self._pause(random, usual)
+                ]
             else:
-                pause = [_gap(random, 0.02, 0.4)]
-                for _ in range(1 + (random.random() < 0.12)):
-                    level = max(usual * amplitude(random.normal(0, 4)), 0.7 * floor)
-                    pause += [self._breath(random, level, 0.12, 1.0), _gap(random, 0.02, 0.4)]
-            new, labels = _joined(pause)
-            parts.append((new + coloured_noise(random, len(new), source.room_tone), labels))
-        parts.append((faded(sound[done * STEP :], 40), targets[done:]))
-        spliced, labels = _joined(parts)
-        if missing := max(len(targets) - len(labels), 0):
-            parts.append(self._excerpt(random, source, len(source.targets), missing))
-            spliced, labels = _joined(parts)
-        return spliced, labels
+                sound, targets = joined(self._pause(random, usual))
+                tone = coloured_noise(random, len(sound), source.room_tone / source.level)
+                parts.append(Scene(sound + tone, targets))
+            speaking = not speaking
+        return joined(parts, frames)
+
+    def _pause(self, random: Random, usual: float) -> list[Scene]:
+        def breath(longest: int) -> Scene:
+            scene = draw_breath(random, self._breaths, round(log_uniform(random, 18, longest)))
+            return scene.times(usual * amplitude(random.normal(0, 4)))
+
+        kind, events = random.random(), []
+        if kind < 0.27:
+            return [_gap(random, 5, 130)]
+        if kind < 0.47 and self._coughs:
+            events += [breath(60)] * (random.random() < 0.3)
+            level = amplitude(random.uniform(-12, 14))
+            for _ in range(1 + (random.random() < 0.25)):
+                events.append(draw_event(random, choice(random, self._coughs)).times(level))
+            events += [breath(60)] * (random.random() < 0.2)
+        else:
+            events += [breath(150) for _ in range(1 + (random.random() < 0.1))]
+        pause = [_gap(random, 1, 35)]
+        for number, event in enumerate(events, 1):
+            pause += [event, _gap(random, 2 if number == len(events) else 6, 30)]
+        return pause
+
+    def _silence(self, random: Random, frames: int, floor: float) -> Scene:
+        source, start, stop = choice(random, self._silences)
+        sound = source.cut(start, min(start + frames, stop)).sound
+        sound = np.resize(np.concatenate([sound, sound[::-1]]), frames * STEP)
+        level = floor * amplitude(random.uniform(-20, 5))
+        return labelled_as(faded(at_level(sound, level), STEP // 2), BACKGROUND)
 
     def _breathing(self, random: Random, frames: int) -> Scene:
-        longest_gap = log_uniform(random, 0.15, 3)
-        parts: list[Scene] = []
-        skipped = int(random.integers(100))
-        while sum(len(targets) for _, targets in parts) < frames + skipped:
-            level = amplitude(random.normal(0, 4))
-            parts += [_gap(random, 0.06, longest_gap), self._breath(random, level, 0.25, 2.0)]
-        sound, targets = _joined(parts)
-        sound, targets = _joined([(sound[skipped * STEP :], targets[skipped:])], frames)
-        if random.random() < 0.5:
-            noise = draw_noise(random, len(sound), self._noises)
-        else:
-            noise = steady_noise(random, len(sound))
-        return sound + noise * np.float32(amplitude(-random.uniform(14, 50))), targets
+        longest_gap, parts = log_uniform(random, 15, 300), list[Scene]()
+        while sum(len(part.targets) for part in parts) < frames:
+            breath = draw_breath(random, self._breaths, round(log_uniform(random, 25, 200)))
+            parts += [_gap(random, 6, longest_gap), breath.times(amplitude(random.normal(0, 5)))]
+        sound, targets = joined(parts, frames)
+        tone = at_level(coloured_noise(random, len(sound), colouring(random, 5)), 1)
+        return Scene(sound + tone * np.float32(amplitude(random.uniform(-50, -18))), targets)
 
-    def _breath(self, random: Random, level: float, shortest: float, longest: float) -> Scene:
-        sound = draw_breath(
-            random, self._breaths, log_uniform(random, shortest, longest)
-        ) * np.float32(level)
-        return sound, np.full(len(sound) // STEP, BREATH, np.uint8)
+    def _conversation(self, random: Random, source: Source, frames: int) -> Scene:
+        """Turns of any length and level, which may overlap. A turn includes its short pauses."""
+        sound, targets = labelled_as(np.zeros(frames * STEP, np.float32), BACKGROUND)
+        at = int(random.integers(frames)) * (random.random() < 0.4)
+        while at < frames - 10 and source.phrases:
+            start = choice(random, source.phrases)[0]
+            length = min(round(log_uniform(random, 25, 900)), frames - at)
+            turn = source.cut(start, start + length)
+            labels, stop = _bridged(turn.targets, _PAUSE_IN_TURN, None), at + len(turn.targets)
+            voice = filtered(faded(turn.sound, 2 * STEP), colouring(random, 3))
+            sound[at * STEP : stop * STEP] += (
+                voice * amplitude(random.uniform(-18, 3)) / source.level
+            )
+            labels[(labels != SPEECH) & (labels != BACKGROUND)] = ANY
+            targets[at:stop] = np.where(targets[at:stop] == SPEECH, SPEECH, labels)
+            overlap = random.random() < 0.35
+            at = max(stop + round(random.exponential(100)) * (-1 if overlap else 1), at + 10)
+            source = self._speech.draw(random, 1)[0]
+        slope = colouring(random, 3) / np.arange(1, 202) ** random.uniform(0.3, 1.3)
+        tone = at_level(coloured_noise(random, len(sound), slope), 1)
+        sound += tone * np.float32(amplitude(random.uniform(-35, -12)))
+        return Scene(sound, _bridged(targets, _PAUSE_IN_TURN // 2, None))
 
 
-def _trimmed(random: Random, targets: Targets, start: int, frames: int) -> int:
-    """A start that puts one end of the excerpt close to a phrase, as in a tightly cut clip."""
-    phrases, margin = runs(targets == SPEECH), int(random.integers(20))
-    starts = [at for a, b in phrases for at in (a - margin, b + margin - frames)]
-    fitting = [at for at in starts if 0 <= at <= len(targets) - frames]
-    return min(fitting, key=lambda at: abs(at - start), default=start)
+def _pool(sources: Sequence[Source]) -> Pool[Source]:
+    return Pool(sources, [len(source.targets) for source in sources])
+
+
+def _excerpt(random: Random, source: Source, start: int, frames: int) -> Scene:
+    """A short recording is filled up with its room tone, before and after."""
+    scene = source.cut(start, start + frames)
+    if missing := frames - len(scene.targets):
+        tone = coloured_noise(random, missing * STEP, source.room_tone)
+        before, after = np.split(tone, [STEP * int(random.integers(missing + 1))])
+        scene = joined([labelled_as(before, BACKGROUND), scene, labelled_as(after, BACKGROUND)])
+    return scene.times(1 / source.level)
+
+
+def _phrase(random: Random, source: Source) -> Scene:
+    """Up to three seconds of speech, which may be cut in the middle of a word."""
+    (start, stop), length = choice(random, source.phrases), int(random.integers(30, 300))
+    spare = max(stop - start - length, 0)
+    start += choice(random, [0, spare, int(random.integers(spare + 1))])
+    before, after = random.integers(3, size=2)
+    sound, targets = source.cut(max(start - before, 0), min(start + length, stop) + after)
+    fade = int(log_uniform(random, 0.3, 3) * STEP)
+    targets[targets != SPEECH] = BACKGROUND
+    return Scene(faded(sound, fade), targets).times(1 / source.level)
 
 
 def _gap(random: Random, shortest: float, longest: float) -> Scene:
-    frames = round(log_uniform(random, shortest, longest) / HOP)
-    return np.zeros(frames * STEP, np.float32), np.full(frames, BACKGROUND, np.uint8)
+    frames = round(log_uniform(random, shortest, longest))
+    return labelled_as(np.zeros(frames * STEP, np.float32), BACKGROUND)
 
 
-def _joined(parts: Sequence[Scene], frames: int | None = None) -> Scene:
-    """End to end, and cut to `frames`."""
-    targets = np.concatenate([targets for _, targets in parts])[:frames]
-    return np.concatenate([sound for sound, _ in parts])[: len(targets) * STEP], targets
+def _bridged(targets: Targets, shortest: int, only: Sequence[int] | None) -> Targets:
+    """With short pauses as speech. `only` limits what else than ignored time they may hold."""
+    for start, stop in runs(targets != SPEECH):
+        inner = start > 0 and stop < len(targets) and stop - start < shortest
+        if inner and (only is None or set(targets[start:stop].tolist()) <= {*only, ANY}):
+            targets[start:stop] = SPEECH
+    return targets

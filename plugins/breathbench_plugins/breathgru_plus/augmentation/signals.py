@@ -1,14 +1,17 @@
 """Small pieces of signal processing."""
 
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+import soxr
 from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len, rfft
 
 from breathbench import Samples
 from breathbench_plugins.neural.spectrum import RATE, WINDOW
 
+T = TypeVar("T")
 Random: TypeAlias = np.random.Generator
 # Amplitudes at FREQUENCIES.
 Spectrum: TypeAlias = NDArray[np.floating[Any]]
@@ -31,6 +34,16 @@ def at_level(samples: Samples, level: float) -> Samples:
 
 def log_uniform(random: Random, low: float, high: float) -> float:
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def choice(random: Random, items: Sequence[T]) -> T:
+    return items[int(random.integers(len(items)))]
+
+
+def at_speed(samples: Samples, speed: float) -> Samples:
+    """Faster and higher, or slower and lower."""
+    result: Samples = soxr.resample(samples, RATE * speed, RATE, "LQ")
+    return result
 
 
 def wander(random: Random, length: int, knots: int) -> NDArray[np.float32]:
@@ -79,7 +92,8 @@ def coloured_noise(random: Random, length: int, spectrum: Spectrum) -> Samples:
 
 
 def faded(samples: Samples, length: int) -> Samples:
-    ramp = np.linspace(0, 1, min(length, len(samples) // 2), dtype=np.float32)
+    length = min(length, len(samples) // 2)
+    ramp = np.arange(length, dtype=np.float32) / max(length, 1)
     result = samples.copy()
     result[: len(ramp)] *= ramp
     result[len(result) - len(ramp) :] *= ramp[::-1]

@@ -1,6 +1,10 @@
-"""A labelled recording, measured once for all that is later made from it."""
+"""Labelled recordings, measured once for all that is later cut from them."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,26 +12,41 @@ from breathbench import Samples
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     FREQUENCIES,
     Spectrum,
+    at_speed,
     power_spectra,
     rms,
     spectrum_of,
 )
 from breathbench_plugins.neural.spectrum import STEP
 from breathbench_plugins.neural.store import Stored
-from breathbench_plugins.neural.targets import BREATH, SPEECH, Targets, runs
+from breathbench_plugins.neural.targets import ANY, BACKGROUND, SPEECH, Targets, runs
 
-# A breath is worth pasting with this many frames, and this many times the floor's amplitude.
-_SHORTEST = 15
-_CLEAR = 3
+_VOICE_BAND = (FREQUENCIES > 400) & (FREQUENCIES < 5000)
 
 
-@dataclass(frozen=True)
-class Clip:
-    samples: Stored
-    span: slice
+class Scene(NamedTuple):
+    """STEP samples for each target, whose frame is centred in them."""
 
-    def read(self) -> Samples:
-        return self.samples[self.span]
+    sound: Samples
+    targets: Targets
+
+    def times(self, gain: float) -> Scene:
+        return Scene(self.sound * np.float32(gain), self.targets)
+
+    def at_speed(self, speed: float) -> Scene:
+        sound = at_speed(self.sound, speed)
+        frames = (np.arange(len(sound) // STEP) + 0.5) * speed
+        return Scene(sound[: len(frames) * STEP], self.targets[frames.astype(int)])
+
+
+def labelled_as(sound: Samples, target: int) -> Scene:
+    return Scene(sound, np.full(len(sound) // STEP, target, np.uint8))
+
+
+def joined(parts: Sequence[Scene], frames: int | None = None) -> Scene:
+    """End to end, and cut to `frames`."""
+    targets = np.concatenate([part.targets for part in parts])[:frames]
+    return Scene(np.concatenate([part.sound for part in parts])[: len(targets) * STEP], targets)
 
 
 @dataclass(frozen=True)
@@ -37,23 +56,45 @@ class Source:
     # Of its speech, or of all of it where none is labelled.
     level: float
     room_tone: Spectrum
-    clear_breaths: list[Clip]
+    phrases: list[tuple[int, int]]
 
     @classmethod
-    def measure(cls, stored: Stored, targets: Targets) -> "Source":
+    def measure(cls, stored: Stored, targets: Targets) -> Source:
         samples = stored[:]
         spectra = power_spectra(samples)
         # In logs, or a hum would decide which frames are the quiet ones.
-        quietest = np.argsort(np.log(spectra + 1e-20).mean(axis=1))[: 1 + len(spectra) // 25]
-        tone = np.sqrt(spectra[quietest].mean(axis=0))
+        order = np.argsort(np.log(spectra + 1e-20).mean(axis=1))
+        # The very quietest are often a recorder's fade or digital silence.
+        tone = np.sqrt(spectra[order[len(order) // 25 : 1 + len(order) // 10]].mean(axis=0))
         speech = samples[np.repeat(targets == SPEECH, STEP)[: len(samples)]]
-        spans = [
-            slice(a * STEP, b * STEP) for a, b in runs(targets == BREATH) if b - a >= _SHORTEST
+        phrases = [(a, b) for a, b in runs(targets == SPEECH) if b - a >= 15]
+        return cls(stored, targets, max(rms(speech if phrases else samples), 1e-9), tone, phrases)
+
+    def cut(self, start: int, stop: int) -> Scene:
+        """These frames, as far as the recording has them."""
+        targets, first = self.targets[start:stop].copy(), start * STEP - STEP // 2
+        sound = np.zeros(len(targets) * STEP, np.float32)
+        found = self.samples[max(first, 0) : max(first + len(sound), 0)]
+        sound[max(-first, 0) :][: len(found)] = found
+        return Scene(sound, targets)
+
+    def events(self, target: int) -> list[Clip]:
+        """Its breaths or coughs that are long and clear enough to paste."""
+        floor = self.room_tone[_VOICE_BAND].mean()
+        return [
+            Clip(self, start, stop)
+            for start, stop in runs(self.targets == target)
+            if stop - start >= 15
+            and spectrum_of(self.cut(start, stop).sound)[_VOICE_BAND].mean() > 2.5 * floor
         ]
-        band = (FREQUENCIES > 400) & (FREQUENCIES < 5000)
-        clear = [
-            Clip(stored, span)
-            for span in spans
-            if spectrum_of(samples[span])[band].mean() > _CLEAR * tone[band].mean()
-        ]
-        return cls(stored, targets, rms(speech if len(speech) else samples), tone, clear)
+
+    def backgrounds(self, frames: int) -> list[Clip]:
+        """Its stretches of so many frames that hold no event, without their edges."""
+        empty = (self.targets & BACKGROUND != 0) & (self.targets != ANY)
+        return [Clip(self, a + 3, b - 3) for a, b in runs(empty) if b - a >= frames + 6]
+
+
+class Clip(NamedTuple):
+    source: Source
+    start: int
+    stop: int

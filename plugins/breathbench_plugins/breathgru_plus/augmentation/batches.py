@@ -1,0 +1,99 @@
+"""Batches for the network: scenes, with noise, through a channel."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Generic
+
+import numpy as np
+
+from breathbench import Samples
+from breathbench_plugins.breathgru_plus.augmentation.channel import spectrogram, through_channel
+from breathbench_plugins.breathgru_plus.augmentation.noises import draw_noise
+from breathbench_plugins.breathgru_plus.augmentation.scenes import Scenes
+from breathbench_plugins.breathgru_plus.augmentation.signals import Random, T, amplitude, choice
+from breathbench_plugins.breathgru_plus.augmentation.sources import Scene, Source, labelled_as
+from breathbench_plugins.breathgru_plus.features import features
+from breathbench_plugins.neural.optimiser import Excerpt
+from breathbench_plugins.neural.spectrum import STEP, Frames
+from breathbench_plugins.neural.targets import BACKGROUND, SPEECH, Targets
+
+# Frames in an excerpt, up to a whole window. A few sizes, so that torch can reuse its plans.
+_LENGTHS = (100, 200, 300, 400, 400, 600, 600, 800, 800)
+# The loss of a false alarm in an excerpt of noise alone, against that of any other error.
+_NOISE_WEIGHT = 2
+
+
+class _Recent(Generic[T]):
+    """Draws each thing `uses` times on average, since making it costs more than using it."""
+
+    def __init__(self, uses: float, size: int) -> None:
+        self._uses, self._size, self._kept = uses, size, list[T]()
+
+    def draw(self, random: Random, make: Callable[[], T]) -> T:
+        if len(self._kept) == self._size and random.random() > 1 / self._uses:
+            return choice(random, self._kept)
+        self._kept = [*self._kept, make()][-self._size :]
+        return self._kept[-1]
+
+
+class Batches:
+    def __init__(
+        self, sources: Sequence[Source], rooms: Sequence[Samples], augment: float, bands: int
+    ) -> None:
+        self._scenes, self._augment, self._bands = Scenes(sources, rooms), augment, bands
+        self._recent = defaultdict[int, _Recent[Scene]](lambda: _Recent(3, 96))
+        self._recent_noises = _Recent[Samples](25, 128)
+        # Recordings of noise alone, and the long silences of the others.
+        alone = [s for s in sources if (s.targets & BACKGROUND).all()]
+        self._noises = (
+            [
+                c
+                for s in alone
+                for c in s.backgrounds(50)
+                for _ in range(1 + len(s.targets) // 1500)
+            ],
+            [clip for source in sources for clip in source.backgrounds(100)],
+        )
+
+    def draw(self, random: Random, total: float) -> list[Excerpt]:
+        """Excerpts of one length, with about `total` frames in all."""
+        frames = choice(random, _LENGTHS)
+        drawn = [self._excerpt(random, frames) for _ in range(math.ceil(total / frames))]
+        rows = features(np.stack([power for power, _ in drawn]))
+        return [
+            Excerpt(
+                row,
+                targets,
+                np.full(frames, _NOISE_WEIGHT if (targets == BACKGROUND).all() else 1, np.float32),
+            )
+            for row, (_, targets) in zip(rows, drawn, strict=True)
+        ]
+
+    def _excerpt(self, random: Random, frames: int) -> tuple[Frames, Targets]:
+        if random.random() >= self._augment:
+            sound, targets = self._scenes.recorded(random, frames)
+            return spectrogram(sound, self._bands), targets
+        if random.random() < 0.08:
+            sound, targets = labelled_as(self._noise(random, frames), BACKGROUND)
+        else:
+            sound, targets = self._recent[frames].draw(
+                random, lambda: self._scenes.altered(random, frames)
+            )
+            if random.random() < 0.65:  # an event keeps its label even if this drowns it
+                harsh = (targets == SPEECH).any() and random.random() < 0.4
+                snr = random.uniform(-6, 12) if harsh else random.uniform(12, 42)
+                sound = sound + self._noise(random, frames) * np.float32(amplitude(-snr))
+        power = through_channel(random, sound, self._bands)
+        if random.random() < 0.06:  # a recorder's or an editor's digital silence at one end
+            count = int(random.integers(1, frames // 3))
+            end = choice(random, [slice(count), slice(-count, None)])
+            targets = targets.copy()
+            power[end], targets[end] = 0, BACKGROUND
+        return power, targets
+
+    def _noise(self, random: Random, frames: int) -> Samples:
+        longest, real = max(_LENGTHS) * STEP, self._noises[random.random() < 0.25]
+        noise = self._recent_noises.draw(random, lambda: draw_noise(random, longest, real))
+        start = int(random.integers(longest - frames * STEP + 1))
+        return noise[start : start + frames * STEP]
