@@ -5,38 +5,59 @@ from pathlib import Path
 
 import numpy as np
 
+from breathbench.audio.channels import Channel, check_channel
 from breathbench.audio.probing import AudioInfo, probe_audio
 from breathbench.core.samples import Samples
 
-__all__ = ["SAMPLE_RATE", "AudioInfo", "Samples", "probe_audio", "read_audio", "stream_audio"]
+__all__ = [
+    "SAMPLE_RATE",
+    "AudioInfo",
+    "Channel",
+    "Samples",
+    "probe_audio",
+    "read_audio",
+    "stream_audio",
+]
 
 SAMPLE_RATE = 16_000
 
 
-def read_audio(path: str | Path, sample_rate: int = SAMPLE_RATE) -> Samples:
-    """A whole file as mono float32 samples at `sample_rate`.
+def read_audio(
+    path: str | Path, sample_rate: int = SAMPLE_RATE, *, channel: Channel | None = None
+) -> Samples:
+    """A whole audio or video file as mono float32 samples at `sample_rate` Hz. Full scale is 1.
 
-    Channels are averaged, allowing for dead and inverted ones. A damaged file is an InputError.
+    Channels are averaged, allowing for dead and inverted ones. If they hold different sound, give
+    `channel`: 1 for the left, 2 for the right, or "mix". A damaged file is an InputError.
+
+    >>> from breathbench import load_dataset
+    >>> recording = load_dataset("demo").recordings[0]
+    >>> len(read_audio(recording.audio)) == round(recording.duration * 16_000)
+    True
     """
-    return np.concatenate([np.empty(0, np.float32), *stream_audio(path, sample_rate)])
+    blocks = stream_audio(path, sample_rate, channel=channel)
+    return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
-def stream_audio(path: str | Path, sample_rate: int = SAMPLE_RATE) -> Iterator[Samples]:
-    """The same samples in consecutive blocks, so that memory does not grow with the length."""
+def stream_audio(
+    path: str | Path, sample_rate: int = SAMPLE_RATE, *, channel: Channel | None = None
+) -> Iterator[Samples]:
+    """The samples of `read_audio` in consecutive blocks, so that memory does not grow with time."""
     import soxr
 
     from breathbench.audio.decoding import Decoder
 
+    check_channel(channel)
     path, resampler, weights = Path(path), None, None
     decoder = Decoder(path)
     for block in decoder:
-        if block.shape[1] == 1:
+        if block.shape[1] == 1 and channel in (None, 1, "mix"):
             mono = block[:, 0]
         else:
-            weights = weights or probe_audio(path).weights
+            weights = weights or probe_audio(path, channel).weights
             mono = np.zeros(len(block), np.float32)
-            for channel, weight in zip(block.T, weights, strict=True):
-                mono += channel * weight
+            for samples, weight in zip(block.T, weights, strict=True):
+                mono += samples * weight
         if decoder.rate != sample_rate:
             resampler = resampler or soxr.ResampleStream(decoder.rate, sample_rate, 1)
             mono = resampler.resample_chunk(mono)

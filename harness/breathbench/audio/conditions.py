@@ -1,14 +1,13 @@
 """Worse recording conditions, applied to audio without moving anything in time."""
 
-import io
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from breathbench.audio import SAMPLE_RATE, Samples, read_audio
-from breathbench.audio.discovery import audio_in
+from breathbench.audio import SAMPLE_RATE, Samples, effects
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.parameters import parameter, parameters_of, values_of
 from breathbench.core.spec import parse_spec
@@ -23,7 +22,11 @@ STANDARD = (
 
 @dataclass(frozen=True)
 class Condition:
-    """Changes to a recording. They apply in this order, from the room to the file."""
+    """Changes to a recording. They apply in this order, from the room to the file.
+
+    >>> print(Condition(snr=20, reverb=0.3))
+    reverb=0.3,snr=20
+    """
 
     reverb: float | None = parameter(None, "Reverberation time, in s", minimum=0.05, maximum=10)
     snr: float | None = parameter(
@@ -54,7 +57,9 @@ class Condition:
 
     @cached_property
     def fingerprint(self) -> str:
-        noise = [file_digest(file) for file in _noise_files(self.noise)] if self.noise else None
+        noise = (
+            [file_digest(file) for file in effects.noise_files(self.noise)] if self.noise else None
+        )
         return digest(values_of(self) | {"noise": noise})
 
     def __str__(self) -> str:
@@ -68,78 +73,47 @@ class Condition:
 def degrade(
     samples: Samples, condition: Condition, *, sample_rate: int = SAMPLE_RATE, seed: int = 0
 ) -> Samples:
-    """The samples under a condition: as many as before, and the same for the same seed."""
-    if not samples.size:
-        return samples
-    random, count = np.random.default_rng(seed), samples.size
-    if condition.reverb:
-        samples = _reverberate(samples, condition.reverb, sample_rate, random)
+    """Mono samples at `sample_rate` Hz under a condition: as many, and the same for the same seed.
+
+    >>> degrade(np.array([0.05, -0.5], np.float32), Condition(gain=20))
+    array([ 0.5, -1. ], dtype=float32)
+    """
+    blocks = degrade_blocks(lambda: [samples], condition, sample_rate=sample_rate, seed=seed)
+    return np.concatenate([np.empty(0, np.float32), *blocks])
+
+
+def degrade_blocks(
+    read: Callable[[], Iterable[Samples]],
+    condition: Condition,
+    *,
+    sample_rate: int = SAMPLE_RATE,
+    seed: int = 0,
+) -> Iterator[Samples]:
+    """The samples of `degrade` in blocks. Each call of `read` gives the whole recording."""
+    sound = effects.Sound(lambda: effects.chunks(read()))
+    if not (count := sound.count):
+        return
+    room = int((condition.reverb or 0) * sample_rate)
+    if room:
+        sound = effects.reverberated(sound, seed, room, sample_rate)
     if condition.snr is not None:
-        noise = _noise(condition.noise, count, sample_rate, random)
-        samples = samples + noise * (_rms(samples) / _rms(noise) / 10 ** (condition.snr / 20))
+        if condition.noise:
+            noise = effects.recorded_noise(condition.noise, seed, room, sample_rate)
+        else:
+            noise = effects.pink_noise(seed, room, sample_rate)
+        sound = effects.with_noise(sound, noise, condition.snr)
+    blocks: Iterable[Samples] = sound
     if condition.rate:
-        import soxr
-
-        narrow = soxr.resample(samples, sample_rate, condition.rate)
-        samples = soxr.resample(narrow, condition.rate, sample_rate)
+        narrow = effects.resampled(blocks, sample_rate, condition.rate)
+        blocks = effects.resampled(narrow, condition.rate, sample_rate)
     if condition.gain is not None:
-        samples = np.clip(samples * 10 ** (condition.gain / 20), -1, 1)
+        gain = 10 ** (condition.gain / 20)
+        blocks = (np.clip(block * gain, -1, 1) for block in blocks)
     if condition.mp3:
-        samples = _through_mp3(samples, condition.mp3, sample_rate)
-    return np.pad(samples[:count], (0, max(0, count - samples.size))).astype(np.float32)
-
-
-def _rms(samples: Samples) -> float:
-    return float(np.sqrt(np.mean(np.square(samples, dtype=float)))) or 1e-20
-
-
-def _reverberate(
-    samples: Samples, seconds: float, rate: int, random: np.random.Generator
-) -> Samples:
-    """The direct sound, and a tail of noise, 6 dB weaker, that falls 60 dB in `seconds`."""
-    from scipy.signal import oaconvolve
-
-    length = int(seconds * rate)
-    response = random.standard_normal(length) * 10 ** (-3 * np.arange(length) / length)
-    response[: rate // 200] = 0  # the first reflection takes 5 ms
-    response *= 0.5 / np.linalg.norm(response)
-    response[0] = 1
-    wet: Samples = oaconvolve(samples, response.astype(np.float32))[: samples.size]
-    return wet * np.float32(_rms(samples) / _rms(wet))
-
-
-def _noise(source: Path | None, count: int, rate: int, random: np.random.Generator) -> Samples:
-    if source is None:
-        length = 60 * rate
-        spectrum = np.fft.rfft(random.standard_normal(length))
-        # Level under 50 Hz, or rumble that no microphone passes would take the power.
-        spectrum /= np.sqrt(np.maximum(np.fft.rfftfreq(length, 1 / rate), 50))
-        return np.resize(np.fft.irfft(spectrum).astype(np.float32), count)
-    files = _noise_files(source)
-    sound = read_audio(file := files[random.integers(len(files))], rate)
-    if not sound.any():
-        raise InputError(f"{file} is silent, so it cannot serve as noise. Remove it.")
-    return np.resize(np.roll(sound, random.integers(sound.size)), count)
-
-
-@lru_cache(maxsize=1)
-def _noise_files(source: Path) -> list[Path]:
-    return sorted(audio_in(source)) if source.is_dir() else [source]
-
-
-def _through_mp3(samples: Samples, kilobits: int, rate: int) -> Samples:
-    import av
-
-    # The file's header tells the decoder how much of the start is the encoder's delay.
-    file = io.BytesIO()
-    with av.open(file, "w", format="mp3") as container:
-        stream = container.add_stream("mp3", rate=rate, layout="mono", bit_rate=1000 * kilobits)
-        padded = np.pad(samples, (0, rate // 4)).astype(np.float32)
-        frame = av.AudioFrame.from_ndarray(padded[None], format="fltp", layout="mono")
-        frame.sample_rate, frame.pts = rate, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    file.seek(0)
-    with av.open(file, "r") as decoded:
-        return np.concatenate(
-            [f.to_ndarray()[0] for f in decoded.decode(audio=0)], dtype=np.float32
-        )
+        blocks = effects.through_mp3(blocks, condition.mp3, sample_rate)
+    for block in blocks:
+        if (kept := block[:count]).size:
+            count -= kept.size
+            yield kept.astype(np.float32)
+    if count:
+        yield np.zeros(count, np.float32)

@@ -3,33 +3,45 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 from numpy.typing import NDArray
 
-from breathbench.audio.wav import SLACK_BYTES, surplus
+from breathbench.audio.wav import surplus
 from breathbench.core.errors import InputError
 from breathbench.files.text import LONGEST_RECORDING
 
 # FFmpeg picks a format by content, and would follow a playlist named `a.wav` to other files or to
 # the network. It may use only these formats, and may open nothing itself.
 _OPTIONS = {
-    "format_whitelist": "wav,w64,flac,ogg,mp3,mov,aac,amr,caf,matroska,aiff,nistsphere,au,asf",
+    "format_whitelist": "wav,w64,flac,wv,ogg,mp3,mov,aac,ac3,amr,caf,matroska,aiff,nistsphere,au,"
+    "asf,avi,flv,mpeg,mpegts",
     "protocol_whitelist": "none",
-    # Python handles each packet, so make a WAV's large, and search only one for a hidden codec.
-    "max_size": str(2**18),
     "max_probe_packets": "1",
 }
+# Python handles each packet, so make a WAV's large.
+_WAV_OPTIONS = {"max_size": str(2**18)}
+_WAV_KINDS = (b"RIFF", b"RIFX", b"RF64", b"BW64", b"riff")
+# Before version 19, PyAV fails on a tag that is not UTF-8 unless it is told not to.
+_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 # These state their length. For the others FFmpeg may guess it, or a recorder may not finish it.
-_STATE_LENGTH = ("flac", "mov", "matroska", "nistsphere", "ogg", "w64", "aiff")
+_STATE_LENGTH = ("flac", "wv", "mov", "matroska", "nistsphere", "ogg", "aiff", "au")
+# Browsers and calls write these, and write nothing while they stall or there is silence.
+_LIVE = ("matroska", "mov", "flv")
+# In samples: 576 in LAME, which nearly all recorders use, and 529 in every decoder.
+_MP3_DELAY = 1105
+# An AMR packet no longer than this says only that there is silence, which FFmpeg cannot decode.
+_AMR_SILENCE_BYTES = 6
 _RATES = range(1_000, 768_001)
 _BLOCK = 1 << 18
 _LONGEST_OGG_PAGE = 65_307
 # Seconds by which timestamps and stated lengths may be off in a sound file.
 _SLACK = 0.2
+_LONGEST_JITTER = 0.05
 _COPY_AGAIN = "Copy it again, or export what is left from an audio editor"
 
 
@@ -44,7 +56,9 @@ class Decoder:
         self, path: Path, on_lossy_packet: Callable[[memoryview], None] | None = None
     ) -> None:
         self._path, self._on_lossy_packet = path, on_lossy_packet
-        self.rate = self.count = 0
+        # `count` samples were decoded, of which the first `delay` were dropped.
+        self.rate = self.count = self.delay = 0
+        self._late = 0
         self.lossless = True
 
     def __iter__(self) -> Iterator[NDArray[np.float32]]:
@@ -53,37 +67,43 @@ class Decoder:
             if not path.is_file():
                 raise _UnusableError("no such audio file. Check the path")
             with path.open("rb") as file:
-                _check_size(file)
-                options = _OPTIONS | ({"ignore_length": "1"} if surplus(file) > 0 else {})
+                kind, extra = file.read(4), surplus(file)
+                _check_size(file, extra)
+                options = _OPTIONS | (_WAV_OPTIONS if kind in _WAV_KINDS else {})
+                options |= {"ignore_length": "1"} if extra > 0 else {}
                 file.seek(0)
-                with av.open(
-                    file, "r", container_options=options, metadata_errors="ignore"
-                ) as container:
-                    yield from self._blocks(container)
+                with av.open(file, "r", container_options=options, **_TAGS) as container:
+                    yield from self._blocks(container, big_endian=kind == b"RIFX")
         except _UnusableError as error:
             raise InputError(f"{path}: {error}.") from error
         except PermissionError as error:
             raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
+        except av.error.PatchWelcomeError as error:
+            raise InputError(
+                f"{path}: uses a part of its format that FFmpeg cannot decode. Convert it to WAV."
+            ) from error
         except (av.FFmpegError, OSError, ValueError) as error:
             raise InputError(
                 f"{path}: cannot be decoded as audio. It is damaged or of another kind: copy it "
                 "again, or convert it to WAV or FLAC."
             ) from error
 
-    def _blocks(self, container: InputContainer) -> Iterator[NDArray[np.float32]]:
-        if not container.streams.audio or container.streams.audio[0].codec_context is None:
-            raise _UnusableError("holds no audio that can be decoded. Convert it to WAV or FLAC")
-        stream = container.streams.audio[0]
-        codec = stream.codec_context.codec
+    def _blocks(self, container: InputContainer, big_endian: bool) -> Iterator[NDArray[np.float32]]:
+        stream = _default_track(container)
+        decoder = _big_endian(stream.codec_context) if big_endian else stream.codec_context
+        codec = decoder.codec
         self.lossless = codec.name.startswith("pcm_") or (codec.lossless and not codec.lossy)
         stated = _stated_length(container, stream)
-        _check_length(stated or _wav_length(container))
+        _check_length(stated or _wav_length(container, stream))
+        frames = self._without_gaps(self._frames(container, stream, decoder), container, stream)
         held = None
-        for block in self._converted(
-            self._without_gaps(self._frames(container, stream), container)
-        ):
+        for block in self._converted(frames):
             if held is not None:
                 yield held
+            # FFmpeg removes an MP3's delay only where a header states it.
+            elif container.format.name == "mp3" and not stream.start_time:
+                self.delay = min(_MP3_DELAY, len(block))
+                block = block[self.delay :]
             held = block
         if held is None:
             # Any other format has a header, which shows that the file is sound but empty.
@@ -95,7 +115,7 @@ class Decoder:
                 f"is cut off after {length:.2f} s of {stated:.2f} s. {_COPY_AGAIN}"
             )
         # An encoder pads its last frame.
-        padding = self.count - round(stated * self.rate)
+        padding = self.count - self._late - round(stated * self.rate)
         if not self.lossless and stated and 0 < padding < min(_SLACK * self.rate, len(held)):
             self.count, held = self.count - padding, held[:-padding]
         yield held
@@ -114,13 +134,18 @@ class Decoder:
                 _check_length(self.count / self.rate)
                 yield block.astype(np.float32, copy=False)
 
-    def _frames(self, container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-        broken, started = False, False
+    def _frames(
+        self, container: InputContainer, stream: av.AudioStream, decoder: av.AudioCodecContext
+    ) -> Iterator[av.AudioFrame]:
+        broken, started, amr = False, False, decoder.name.startswith("amr")
         for packet in container.demux(stream):
             if self._on_lossy_packet and not self.lossless and packet.size:
                 self._on_lossy_packet(memoryview(packet))
+            if amr and 0 < packet.size <= _AMR_SILENCE_BYTES:
+                yield from _silence(decoder, decoder.rate // 50)
+                continue
             try:
-                frames = stream.decode(packet)
+                frames = decoder.decode(packet)
             except av.InvalidDataError:
                 # A tag or padding at either end of an MP3 arrives as a packet that is not sound.
                 if container.format.name != "mp3":
@@ -134,10 +159,11 @@ class Decoder:
                 yield frame
 
     def _without_gaps(
-        self, frames: Iterator[av.AudioFrame], container: InputContainer
+        self, frames: Iterator[av.AudioFrame], container: InputContainer, stream: av.AudioStream
     ) -> Iterator[av.AudioFrame | None]:
         """A skipped stretch would shift all that follows it. The last item, None, flushes."""
-        live, due = "matroska" in container.format.name, None
+        live = container.format.name.startswith(_LIVE)
+        due, missing = _start_of_others(container, stream), 0.0
         for frame in frames:
             if frame.rate not in _RATES or self.rate not in (0, frame.rate):
                 raise _UnusableError(
@@ -145,29 +171,67 @@ class Decoder:
                 )
             self.rate = frame.rate
             if frame.pts is not None and (time := frame.time) is not None:
-                if due is not None and time - due > _SLACK / 4:
-                    if not live:
+                gap = 0.0 if due is None else time - due
+                # Single frames that are dropped add up, while rounding and jitter do not.
+                if gap > _LONGEST_JITTER or (live and self.count and abs(gap) > 0.01):
+                    missing = max(missing + gap, gap if gap > _LONGEST_JITTER else -_SLACK)
+                if missing > _LONGEST_JITTER:
+                    if self.count and not live:
                         raise self._damaged()
-                    # Browsers and calls send nothing while there is silence.
-                    _check_length(time)
-                    yield from self._silence(frame, round((time - due) * self.rate))
-                due = time + frame.samples / self.rate
+                    _check_length(self.count / self.rate + missing)
+                    samples, missing = round(missing * self.rate), 0.0
+                    self._late = self._late if self.count else samples
+                    self.count += samples
+                    yield from _silence(frame, samples)
+                due = time
+            if due is not None:
+                due += frame.samples / self.rate
             self.count += frame.samples
             frame.pts = None
             yield frame
         yield None
 
-    def _silence(self, like: av.AudioFrame, samples: int) -> Iterator[av.AudioFrame]:
-        for done in range(0, samples, _BLOCK):
-            frame = av.AudioFrame(like.format, like.layout, min(_BLOCK, samples - done))
-            frame.rate = like.rate
-            for plane in frame.planes:
-                plane.update(bytes(plane.buffer_size))
-            self.count += frame.samples
-            yield frame
-
     def _damaged(self) -> _UnusableError:
         return _UnusableError(f"is damaged at {self.count / self.rate:.2f} s. {_COPY_AGAIN}")
+
+
+def _default_track(container: InputContainer) -> av.AudioStream:
+    """The one that a player would play."""
+    tracks = sorted(container.streams.audio, key=lambda s: Disposition.default not in s.disposition)
+    if not tracks or tracks[0].codec_context is None:
+        raise _UnusableError("holds no audio that can be decoded. Convert it to WAV, or remove it")
+    return tracks[0]
+
+
+def _start_of_others(container: InputContainer, stream: av.AudioStream) -> float | None:
+    """Seconds at which the picture or another sound track starts, if there is one."""
+    starts = [
+        float(other.start_time * other.time_base)
+        for other in (*container.streams.video, *container.streams.audio)
+        if other is not stream and Disposition.attached_pic not in other.disposition
+        if other.start_time is not None and other.time_base
+    ]
+    return max(min(starts), 0) if starts else None
+
+
+def _big_endian(stated: av.AudioCodecContext) -> av.AudioCodecContext:
+    """FFmpeg reads a big-endian WAV's header, but picks a little-endian decoder for it."""
+    if not (stated.name.startswith("pcm_") and stated.name.endswith("le")):
+        return stated
+    decoder = av.CodecContext.create(f"{stated.name[:-2]}be", "r")
+    assert isinstance(decoder, av.AudioCodecContext)
+    decoder.sample_rate, decoder.layout = stated.sample_rate, stated.layout
+    return decoder
+
+
+def _silence(like: av.AudioFrame | av.AudioCodecContext, samples: int) -> Iterator[av.AudioFrame]:
+    for done in range(0, samples, _BLOCK):
+        frame = av.AudioFrame(like.format, like.layout, min(_BLOCK, samples - done))
+        frame.rate = like.rate
+        zero = b"\x80" if like.format.name.startswith("u8") else b"\0"
+        for plane in frame.planes:
+            plane.update(zero * plane.buffer_size)
+        yield frame
 
 
 def _as_floats(frame: av.AudioFrame) -> NDArray[np.floating]:
@@ -180,28 +244,31 @@ def _as_floats(frame: av.AudioFrame) -> NDArray[np.floating]:
     return scaled - 1 if block.dtype.kind == "u" else scaled
 
 
-def _check_size(file: BinaryIO) -> None:
-    """FFmpeg reads a cut-off AIFF or Ogg without complaint, but their headers give sizes."""
-    head, size = file.read(8), os.fstat(file.fileno()).st_size
-    if head.startswith(b"OggS"):
+def _check_size(file: BinaryIO, wav_surplus: int) -> None:
+    """FFmpeg reads a cut-off Ogg, RF64 or Wave64 as a shorter recording."""
+    if not (size := os.fstat(file.fileno()).st_size):
+        raise _UnusableError("is empty. Copy it again, or remove it")
+    file.seek(0)
+    if (head := file.read(24)).startswith(b"OggS"):
         file.seek(max(size - _LONGEST_OGG_PAGE, 0))
         tail = file.read()
         page = tail[tail.rfind(b"OggS\0") :]
         # Byte 26 counts the page's segments, whose sizes follow it.
-        if len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]):
-            raise _UnusableError(f"is cut off after {size} bytes. {_COPY_AGAIN}")
-    if not size:
-        raise _UnusableError("is empty. Copy it again, or remove it")
-    if head.startswith(b"FORM"):
-        stated = int.from_bytes(head[4:], "big")
+        cut_off = len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+    elif head.startswith(b"riff"):
         # Programs that stream put a huge number here.
-        if size + SLACK_BYTES < stated < 0x7F000000:
-            raise _UnusableError(f"is cut off after {size} of {stated + 8} bytes. {_COPY_AGAIN}")
+        cut_off = size + 8 < int.from_bytes(head[16:], "little") < 2**62
+    else:
+        cut_off = head.startswith((b"RF64", b"BW64")) and -(2**62) < wav_surplus < 0
+    if cut_off:
+        raise _UnusableError(f"is cut off after {size} bytes. {_COPY_AGAIN}")
 
 
 def _stated_length(container: InputContainer, stream: av.AudioStream) -> float:
     """Seconds, or 0 where the file does not say."""
     kind = container.format.name
+    if kind == "caf" and stream.codec_context.name.startswith("pcm_") and stream.rate:
+        return stream.frames / stream.rate
     # An MP3 states its length in the header that also states its encoder's delay.
     if not (kind.startswith(_STATE_LENGTH) or (kind == "mp3" and stream.start_time)):
         return 0.0
@@ -213,9 +280,9 @@ def _stated_length(container: InputContainer, stream: av.AudioStream) -> float:
     return (container.duration - max(container.start_time or 0, 0)) / av.time_base
 
 
-def _wav_length(container: InputContainer) -> float:
+def _wav_length(container: InputContainer, stream: av.AudioStream) -> float:
     """Roughly, from the file's size."""
-    bit_rate = container.format.name == "wav" and container.streams.audio[0].bit_rate
+    bit_rate = container.format.name in ("wav", "w64") and stream.codec_context.bit_rate
     return 8 * (container.size or 0) / bit_rate if bit_rate else 0.0
 
 

@@ -3,11 +3,12 @@
 import functools
 import hashlib
 import time
+from collections import defaultdict
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from breathbench.audio.channels import ChannelStatistics
+from breathbench.audio.channels import Channel, ChannelStatistics, check_channel
 from breathbench.core.errors import InputError
 from breathbench.files import cache
 from breathbench.files.storage import digest, file_digest
@@ -19,33 +20,71 @@ _SETTLED_NS = 3 * 10**9
 
 
 class AudioInfo(NamedTuple):
+    # In seconds.
     duration: float
     # Equal for the same samples in any lossless container, and on every processor.
     fingerprint: str
     # Each channel's share of the mono mix.
     weights: tuple[float, ...] = (1.0,)
+    # With several channels: the fingerprint of the whole file, and of each channel that is not
+    # silent as a mono file would have it. They show a copy that has gained or lost a channel.
+    aliases: tuple[str, ...] = ()
 
 
-def probe_audio(path: Path) -> AudioInfo:
+class _Contents(NamedTuple):
+    mix: AudioInfo
+    channel_fingerprints: list[str]
+    channels_differ: bool
+
+
+def probe_audio(path: Path, channel: Channel | None = None) -> AudioInfo:
     """Decode a file to its end, once for each content, for its true length and its identity."""
+    check_channel(channel)
     key = digest(_content_hash(path), _reader_identity())
-    if info := cache.fetch("audio", key, AudioInfo):
-        return info
+    if not (contents := cache.fetch("audio", key, _Contents)):
+        cache.store("audio", key, contents := _decode(path))
+    mix, fingerprints, differ = contents
+    count = len(mix.weights)
+    if channel is None and differ:
+        raise InputError(
+            f"{path}: its {count} channels hold different sound, such as two people. Choose one "
+            "with --channel (1 is the left, 2 the right), or give --channel mix."
+        )
+    if not isinstance(channel, int) or channel == count == 1 or not mix.duration:
+        return mix
+    if channel > count:
+        raise InputError(f"{path}: has no channel {channel}, only {count}. Check --channel.")
+    weights = tuple(float(number == channel) for number in range(1, count + 1))
+    return mix._replace(fingerprint=fingerprints[channel - 1], weights=weights)
+
+
+def _decode(path: Path) -> _Contents:
     from breathbench.audio.decoding import Decoder
 
     content, statistics = hashlib.sha256(), ChannelStatistics()
+    by_channel: defaultdict[int, hashlib._Hash] = defaultdict(hashlib.sha256)
     # Lossy decoders round differently on different processors, so their input is hashed instead.
     decoder = Decoder(path, on_lossy_packet=content.update)
     for block in decoder:
-        statistics.add(block)
+        statistics.add(block, decoder.rate)
         if decoder.lossless:
-            content.update((block + 0.0).tobytes())  # Adding zero turns -0.0 into 0.0.
+            unsigned = block + 0.0  # turns -0.0 into 0.0
+            content.update(unsigned.tobytes())
+            for index, samples in enumerate(unsigned.T if block.shape[1] > 1 else ()):
+                by_channel[index].update(samples.tobytes())
     weights = statistics.weights()
+    # Saved results and models hold fingerprints, so what goes into them must never change.
     shape = [] if decoder.lossless and len(weights) == 1 else [decoder.count, len(weights)]
-    fingerprint = digest(content.hexdigest(), decoder.rate, *shape)
-    info = AudioInfo(decoder.count / decoder.rate, fingerprint, weights)
-    cache.store("audio", key, info)
-    return info
+    whole = digest(content.hexdigest(), decoder.rate, *shape)
+    mix = AudioInfo((decoder.count - decoder.delay) / decoder.rate, whole, weights)
+    if len(weights) == 1:
+        return _Contents(mix, [whole], False)
+    apart = [
+        digest(by_channel[index].hexdigest(), decoder.rate) if by_channel else digest(whole, index)
+        for index in range(len(weights))
+    ]
+    aliases = whole, *(one for one, weight in zip(apart, weights, strict=True) if weight)
+    return _Contents(mix._replace(aliases=aliases), apart, statistics.differ())
 
 
 def _content_hash(path: Path) -> str:

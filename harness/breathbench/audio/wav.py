@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from breathbench.core.errors import listing
 from breathbench.core.messages import note
@@ -12,25 +12,35 @@ from breathbench.core.messages import note
 # Programs that stream put 0 or a huge number in place of the length.
 _STATED = range(1, 0x7F000000)
 # Some writers are a header's length out.
-SLACK_BYTES = 256
+_SLACK_BYTES = 256
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
 
 
 def surplus(file: BinaryIO) -> int:
-    """How many more bytes of samples a WAV holds than its header says. Negative for fewer."""
+    """How many more bytes of samples a WAV holds than its header says. Negative for fewer.
+
+    FFmpeg and libsndfile either trust the header or take a tag at the end for sound.
+    """
     size, at = os.fstat(file.fileno()).st_size, 12
     file.seek(0)
-    if not re.fullmatch(rb"RIFF....WAVE", file.read(at), re.DOTALL):
+    if not re.match(rb"(RIFF|RIFX|RF64|BW64)....WAVE", start := file.read(36), re.DOTALL):
         return 0
+    order: Literal["big", "little"] = "big" if start.startswith(b"RIFX") else "little"
+    file.seek(at)
     while len(head := file.read(8)) == 8:
-        length = int.from_bytes(head[4:], "little")
-        at = file.seek(at + 8 + length + length % 2)
-        if head.startswith(b"data"):
-            if length not in _STATED or abs(size - at) <= SLACK_BYTES:
+        length, data = int.from_bytes(head[4:], order), head.startswith(b"data")
+        if data and start[12:16] == b"ds64":
+            length = int.from_bytes(start[28:], order)
+        elif data and length not in _STATED:
+            return 0
+        at += 8 + length + length % 2
+        if data:
+            if abs(size - at) <= _SLACK_BYTES:
                 return 0
             # Not every writer pads an odd length.
-            ends = {at, at - length % 2}
-            return 0 if any(_is_metadata(file, end, size) for end in ends) else size - at
+            ends = {at, at - length % 2} if at < size else ()
+            return 0 if any(_is_metadata(file, end, size, order) for end in ends) else size - at
+        file.seek(at)
     return 0
 
 
@@ -42,10 +52,10 @@ def note_wrong_lengths(files: Iterable[Path]) -> None:
         )
 
 
-def _is_metadata(file: BinaryIO, at: int, size: int) -> bool:
+def _is_metadata(file: BinaryIO, at: int, size: int, order: Literal["big", "little"]) -> bool:
     file.seek(at)
     head = file.read(8)
-    fits = at + 8 + int.from_bytes(head[4:], "little") <= size + 1
+    fits = at + 8 + int.from_bytes(head[4:], order) <= size + 1
     return head.startswith((b"ID3", b"APETAGEX")) or bool(_CHUNK_NAME.match(head) and fits)
 
 

@@ -3,6 +3,7 @@ import os
 import random
 import tracemalloc
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import av.filter
@@ -26,7 +27,9 @@ def chirp(rate, seconds=2.0):
 
 def save(path, samples, rate, codec=None, options=None, skip=()):
     """Write mono samples. The packets whose numbers are in `skip` are left out."""
-    if not (codec := codec or LOSSY.get(path.suffix[1:])):
+    # PyAV 19.1 writes the wrong delay into the header of a 16 kHz MP3, so libsndfile writes these.
+    plain_mp3 = path.suffix == ".mp3" and rate == 16_000 and not options
+    if plain_mp3 or not (codec := codec or LOSSY.get(path.suffix[1:])):
         soundfile.write(path, samples, rate, format="NIST" if path.suffix == ".sph" else None)
         return path
     with av.open(path, "w", options=options) as container:
@@ -68,9 +71,12 @@ def test_any_rate_and_depth(tmp_path, rate, depth):
     )
 
 
-def test_an_mp3_without_a_length_header_is_read_to_its_end(tmp_path):
-    path = save(tmp_path / "a.mp3", chirp(44_100), 44_100, options={"write_xing": "0"})
-    assert probe_audio(path).duration == pytest.approx(2.0, abs=0.06)
+@pytest.mark.parametrize("rate", [8_000, 16_000, 44_100])
+def test_an_mp3_without_a_header_is_on_time_and_read_to_its_end(tmp_path, rate):
+    path = save(tmp_path / "a.mp3", chirp(rate), rate, options={"write_xing": "0"})
+    samples = read_audio(path, rate)
+    assert lag(samples, chirp(rate)) == 0
+    assert 2 * rate <= len(samples) == round(probe_audio(path).duration * rate) < 2 * rate + 1152
 
 
 def test_a_tag_at_the_end_of_an_mp3_is_not_damage(tmp_path):
@@ -115,7 +121,8 @@ def test_a_quiet_speaker_on_the_other_channel_is_kept(tmp_path):
     stereo = np.zeros((64_000, 2))
     stereo[:32_000, 0], stereo[32_000:, 1] = chirp(16_000), chirp(16_000) / 100
     soundfile.write(tmp_path / "a.wav", stereo, 16_000, "FLOAT")
-    assert read_audio(tmp_path / "a.wav")[32_000:] == pytest.approx(chirp(16_000) / 100, abs=1e-7)
+    mixed = read_audio(tmp_path / "a.wav", channel="mix")
+    assert mixed[32_000:] == pytest.approx(chirp(16_000) / 100, abs=1e-7)
 
 
 @pytest.mark.parametrize("channels", [1, 2])
@@ -177,7 +184,9 @@ def test_streaming_holds_only_a_few_blocks(tmp_path):
     assert peak < count * 4 / 5
 
 
-@pytest.mark.parametrize("extension", ["flac", "aiff", "sph", "mp3", "m4a", "webm", "ogg", "opus"])
+@pytest.mark.parametrize(
+    "extension", ["flac", "aiff", "sph", "ogg", "rf64", "w64", "caf", "au", *LOSSY]
+)
 def test_a_cut_off_file_is_refused(tmp_path, extension):
     noise = np.random.default_rng(0).normal(0, 0.1, 5 * 16_000).astype(np.float32)
     path = save(tmp_path / f"a.{extension}", noise, 16_000)
@@ -197,10 +206,117 @@ def test_a_hole_in_the_middle_does_not_shift_the_rest(tmp_path, extension):
         probe_audio(path)
 
 
-def test_silence_that_a_browser_did_not_send_keeps_its_time(tmp_path):
-    samples = read_audio(save(tmp_path / "a.webm", chirp(48_000), 48_000, skip=range(20, 45)))
+FRAGMENTS = {"movflags": "empty_moov+delay_moov+frag_every_frame"}
+BROWSERS = [("webm", "libopus", None), ("mp4", "aac", FRAGMENTS), ("mp4", "libopus", FRAGMENTS)]
+
+
+@pytest.mark.parametrize(("kind", "codec", "options"), [*BROWSERS, ("m4a", "aac", None)])
+def test_silence_that_a_browser_did_not_send_keeps_its_time(tmp_path, kind, codec, options):
+    path = save(tmp_path / f"a.{kind}", chirp(48_000), 48_000, codec, options, range(20, 45))
+    samples = read_audio(path)
     assert lag(samples[20_000:], chirp(16_000)[20_000:]) == 0
-    assert not samples[7_000:14_000].any()
+    assert not samples[7_500:14_000].any()
+
+
+@pytest.mark.parametrize(("kind", "codec", "options"), BROWSERS)
+def test_single_frames_that_were_dropped_do_not_add_up(tmp_path, kind, codec, options):
+    path = save(tmp_path / f"a.{kind}", chirp(48_000, 4), 48_000, codec, options, range(9, 99, 6))
+    assert abs(lag(read_audio(path)[40_000:], chirp(16_000, 4)[40_000:])) <= 0.05 * 16_000
+
+
+def test_amr_with_silence_frames():
+    samples = read_audio(Path(__file__).with_name("silence-frames.amr"), 8_000)
+    assert len(samples) == 3 * 8_000
+    assert samples[:1_120].any()
+    assert not samples[1_120:8_000].any()
+    assert samples[9_000:14_000].std() > 0.01
+
+
+@pytest.mark.parametrize("extension", ["wav", "w64"])
+@pytest.mark.parametrize("subtype", ["IMA_ADPCM", "MS_ADPCM"])
+def test_a_dictaphone_s_long_adpcm(tmp_path, subtype, extension):
+    soundfile.write(path := tmp_path / f"a.{extension}", chirp(16_000, 40), 16_000, subtype)
+    assert np.abs(read_audio(path)[:640_000] - chirp(16_000, 40)).mean() < 0.01
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT"])
+def test_a_big_endian_wav_is_the_same_recording(tmp_path, subtype, channels):
+    paths = {order: tmp_path / f"{order}.wav" for order in ("BIG", "LITTLE")}
+    for order, path in paths.items():
+        soundfile.write(path, np.outer(chirp(16_000), [1] * channels), 16_000, subtype, order)
+    assert probe_audio(paths["BIG"]) == probe_audio(paths["LITTLE"])
+
+
+@pytest.mark.parametrize("stated", [0, 1_000])
+def test_an_unfinished_rf64_is_read_whole(tmp_path, caplog, stated):
+    path = save(tmp_path / "a.rf64", chirp(16_000), 16_000)
+    clean, content = read_audio(path), bytearray(path.read_bytes())
+    content[20:44] = stated.to_bytes(8, "little") * 3
+    path.write_bytes(content)
+    assert np.array_equal(read_audio(path), clean)
+    find_audio([path])
+    assert "a.rf64: the header gives the wrong length" in caplog.text
+
+
+def film(path, tracks, codec="aac", default=0, format=None):
+    """A video with a sound track for each (start in seconds, samples at 48 kHz)."""
+    with av.open(path, "w", format) as container:
+        video = container.add_stream("mpeg4", rate=25, width=16, height=16)
+        streams = [container.add_stream(codec, rate=48_000, layout="mono") for _ in tracks]
+        for number, stream in enumerate(streams):
+            stream.disposition = int(number == default)
+        for number in range(60):
+            picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+            picture.pts = number
+            container.mux(video.encode(picture))
+        container.mux(video.encode(None))
+        for stream, (start, samples) in zip(streams, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+            frame.rate, frame.pts = 48_000, round(start * 48_000)
+            frame.time_base = Fraction(1, 48_000)
+            container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize("extension", ["mp4", "mov", "mkv"])
+def test_a_video_s_default_track_is_read(tmp_path, extension):
+    tracks = [(0, np.zeros(96_000, np.float32)), (0, chirp(48_000))]
+    samples = read_audio(film(tmp_path / f"a.{extension}", tracks, default=1))
+    assert samples.std() == pytest.approx(chirp(16_000).std(), 0.05)
+
+
+@pytest.mark.parametrize("start", [0, 0.12, 0.48])
+@pytest.mark.parametrize(
+    ("extension", "codec"), [("mp4", "aac"), ("mov", "pcm_s16le"), ("mkv", "flac"), ("mts", "aac")]
+)
+def test_a_track_that_starts_late_keeps_its_time(tmp_path, extension, codec, start):
+    samples = read_audio(film(tmp_path / f"a.{extension}", [(start, chirp(48_000))], codec))
+    # A transport stream does not state its encoder's delay.
+    delay = 342 if extension == "mts" and not start else 0
+    assert lag(samples, chirp(16_000)) == pytest.approx(start * 16_000 + delay, abs=16)
+    assert len(samples) >= (start + 2) * 16_000 - 16
+
+
+def test_no_file_that_could_hold_audio_is_passed_over_in_silence(tmp_path, caplog):
+    kinds = {"mov": "mov", "M4V": "mp4", "mkv": "matroska", "3gpp": "3gp", "3ga": "3gp"}
+    for extension, format in (kinds | {"avi": "avi"}).items():
+        film(tmp_path / f"{extension}.{extension}", [(0, chirp(48_000))], format=format)
+    for name in "dictation.ds2", "export", "take.raw", "photo.jpg":
+        (tmp_path / name).write_bytes(chirp(16_000).tobytes())
+    (tmp_path / "notes.md").write_text("Visit 1", "utf-16")
+    found = find_audio([tmp_path])
+    assert set(found) == {*kinds, "avi"}
+    assert all(probe_audio(path).duration >= 2 for path in found.values())
+    assert "passed over dictation.ds2, export, take.raw. " in caplog.text
+
+
+def test_a_tag_that_is_not_utf_8_is_no_damage(tmp_path):
+    with soundfile.SoundFile(path := tmp_path / "a.wav", "w", 16_000, 1) as file:
+        file.title = "caXe"
+        file.write(chirp(16_000))
+    path.write_bytes(path.read_bytes().replace(b"caXe", b"ca\xe9e"))
+    assert len(read_audio(path)) == 32_000
 
 
 @pytest.mark.parametrize("size", [0, 0xFFFFFFFF, 0x7FFFFFFF])

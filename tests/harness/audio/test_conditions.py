@@ -1,10 +1,13 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import soundfile
 from scipy.signal import correlate
 
 from breathbench import Condition, InputError, degrade
-from breathbench.audio.conditions import STANDARD
+from breathbench.audio import effects
+from breathbench.audio.conditions import STANDARD, degrade_blocks
 
 NOISE = np.random.default_rng(0).normal(0, 0.05, 32_001).astype(np.float32)
 
@@ -24,6 +27,34 @@ def test_nothing_moves_in_time_and_the_seed_decides(text):
     assert np.array_equal(changed, degrade(NOISE, condition, seed=1))
     for count in (0, 1, 100):
         assert np.abs(degrade(np.zeros(count, np.float32), condition)).sum() < 1e-6
+
+
+@pytest.mark.parametrize("text", [*STANDARD, "reverb=0.6,snr=10,rate=11025,gain=3"])
+def test_a_long_recording_comes_out_as_it_would_in_one_piece(monkeypatch, text):
+    condition = Condition.parse(text)
+    in_one_piece = degrade(NOISE, condition)
+    monkeypatch.setattr(effects, "_CHUNK", 5_000)
+    streamed = np.concatenate([*degrade_blocks(lambda: np.array_split(NOISE, 23), condition)])
+    assert np.array_equal(streamed, degrade(NOISE, condition))
+    assert streamed == pytest.approx(in_one_piece, abs=1e-6)
+
+
+def test_memory_does_not_grow_with_the_length(monkeypatch):
+    monkeypatch.setattr(effects, "_CHUNK", 1 << 15)
+    condition, count = Condition(0.1, 20, rate=8_000, gain=3), 200 * NOISE.size
+    degrade(NOISE, condition)  # imports and the noise itself
+    tracemalloc.start()
+    assert sum(map(len, degrade_blocks(lambda: [NOISE] * 200, condition))) == count
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < count * 4 / 2
+
+
+def test_a_seed_gives_the_noise_and_the_room_of_the_first_release():
+    changed = degrade(NOISE, Condition(reverb=0.3, snr=5), seed=7)
+    assert changed[[0, 9_000, 32_000]] == pytest.approx(
+        [0.0627125, -0.0176393, -0.0860061], abs=1e-6
+    )
 
 
 def test_noise_has_the_level_asked_for(tmp_path):
