@@ -36,18 +36,13 @@ def read_card(folder: Path) -> Card:
         raise InputError(f"{path}: {error}. {advice}.") from error
 
 
-def card_reading(card: Card, reading: Reading | None) -> Reading:
+def card_reading(card: Reading, reading: Reading | None) -> Reading:
     """The card's way of reading the files, overridden by the flags."""
     flags = reading or Reading()
+    options = {f.name: getattr(flags, f.name) or getattr(card, f.name) for f in fields(Reading)}
     overridden = {folded(label) for label in flags.labels}
     labels = {label: to for label, to in card.labels.items() if folded(label) not in overridden}
-    return Reading(
-        {**labels, **flags.labels},
-        flags.tiers or card.tiers,
-        flags.speakers or card.speakers,
-        flags.columns or card.columns,
-        flags.time_unit or card.time_unit,
-    )
+    return replace(Reading(**options), labels={**labels, **flags.labels})
 
 
 def prediction_reading(card: Card, reading: Reading | None) -> Reading:
@@ -59,17 +54,12 @@ def prediction_reading(card: Card, reading: Reading | None) -> Reading:
 def _convert(written: dict[str, Any]) -> Card:
     settings = _known_keys(written, Card, "")
     if isinstance(scoring := settings.get("scoring"), dict):
-        settings["scoring"] = {
+        settings["scoring"] = rule = {
             key: value.strip().lower() if isinstance(value, str) else value
             for key, value in _known_keys(scoring, Rule, " under [scoring]").items()
         }
         # The rule's own errors list the choices.
-        Rule(
-            **{
-                key: settings["scoring"][key]
-                for key in {"match", "average"} & settings["scoring"].keys()
-            }
-        )
+        Rule(**{key: rule[key] for key in {"match", "average"} & rule.keys()})
     if isinstance(tiers := settings.get("tiers"), dict):
         settings["tiers"] = [f"{name}={target}" for name, target in tiers.items()]
     for key in "tiers", "annotated":

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 from breathbench.audio import AudioInfo, probe_audio
@@ -15,11 +14,16 @@ from breathbench.core.problems import Problems
 from breathbench.dataset.card import CARD, card_reading, read_card
 from breathbench.dataset.discovery import note_unlisted, recording_ids
 from breathbench.dataset.manifest import Listed, absolute, find_manifest, read_manifest
-from breathbench.dataset.model import Card, Dataset, Recording
-from breathbench.dataset.references import listed_references, paired_references
+from breathbench.dataset.model import Dataset, Recording
+from breathbench.dataset.references import (
+    credited,
+    listed_references,
+    paired_references,
+    stray_classes,
+)
 from breathbench.dataset.speakers import speakers_of
+from breathbench.dataset.splits import folder_splits
 from breathbench.files.text import files_in
-from breathbench.labels.collection import note_model_made
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 
@@ -62,7 +66,9 @@ def load_leniently(
             folder, files + unlisted, durations, interpreter, manifest_path
         )
     interpreter.finish()
-    card = _credited(card, [references[file].source for file in files if file in references])
+    references = {file: references[file] for file in files if file in references}
+    card = credited(card, [reference.source for reference in references.values()])
+    problems.extend(stray_classes(references.values(), card))
 
     speakers: dict[Path, str] = {}
     if merged.speakers and (nameless := [row.audio for row in rows if not row.speaker]):
@@ -70,6 +76,7 @@ def load_leniently(
             speakers = speakers_of(nameless, folder, merged.speakers, problems)
     elif reading and reading.speakers:
         note(f"--speakers is not used, since {manifest_path} gives every speaker.")
+    splits = {} if any(row.split for row in rows) else folder_splits(files, folder)
     ids = recording_ids(files)
     recordings = [
         Recording(
@@ -79,7 +86,7 @@ def load_leniently(
             infos[row.audio].fingerprint,
             tuple(references[row.audio].segments) if row.audio in references else None,
             row.speaker or speakers.get(row.audio),
-            row.split,
+            row.split or splits.get(row.audio),
             row.columns or {},
         )
         for row in rows
@@ -90,14 +97,16 @@ def load_leniently(
     return Dataset(folder, tuple(recordings), card, reading or Reading(), registered, named)
 
 
-def _credited(card: Card, sources: Sequence[Path]) -> Card:
-    """Whatever the card says, a segmenter's unedited output is not a person's work."""
-    if not (made := note_model_made(set(sources))):
-        return card
-    credit = f"model-labelled by breathbench segment ({len(made)} of {len(sources)} recordings)"
-    if len(made) < len(sources):
-        credit += f"; the rest: {card.labelled_by or 'not stated'}"
-    return replace(card, labelled_by=credit)
+def reread(dataset: Dataset, reading: Reading) -> Dataset:
+    """The same recordings, from their files again, with `reading` over the way they were read."""
+    place, ids = dataset.manifest or dataset.folder, {r.id for r in dataset.recordings}
+    if not dataset.references.items() <= load_dataset(place, dataset.reading).references.items():
+        raise InputError(
+            f"The labels of {dataset.name} are no longer those in {place}, so they cannot be read "
+            "another way. Give `reading` to load_dataset instead."
+        )
+    whole = load_dataset(place, card_reading(dataset.reading, reading))
+    return whole.only(recording for recording in whole.recordings if recording.id in ids)
 
 
 def _locate(dataset: str | Path, source: Path | None) -> tuple[Path, str | None]:

@@ -1,6 +1,7 @@
 """`manifest.csv`: a dataset's recordings, with their label files, speakers and splits."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import islice
@@ -28,6 +29,9 @@ _NAMES = {
     "split": ["split splits", "partition set subset"],
 }
 _SPLITS = {"training": "train", "testing": "test"}
+_SPLIT_FOLDER = re.compile(
+    r"(train|training|test|testing|dev|val|valid|validation|eval)([-_ ]?(set|data|split))?"
+)
 
 
 class Listed(NamedTuple):
@@ -84,6 +88,16 @@ def read_manifest(path: Path, problems: Problems) -> Manifest:
     if not lines:
         raise InputError(f"{path}: lists no recordings. Add a row for each, or remove the file.")
     return Manifest(path, rows, "labels" in header)
+
+
+def split_of_folder(name: str) -> str | None:
+    """The split that a folder is named after, if any.
+
+    >>> [split_of_folder(name) for name in ("Training", "test_set", "retest")]
+    ['train', 'test', None]
+    """
+    match = _SPLIT_FOLDER.fullmatch(name.lower())
+    return _SPLITS.get(match[1], match[1]) if match else None
 
 
 def absolute(path: Path) -> Path:

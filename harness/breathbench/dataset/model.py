@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -16,9 +17,9 @@ TRAIN = "train"
 TEST = "test"
 
 
-@dataclass(frozen=True)
-class Card:
-    """The contents of `dataset.toml`."""
+@dataclass(frozen=True, kw_only=True)
+class Card(Reading):
+    """The contents of `dataset.toml`: a `Reading`, a description, and the default scoring rule."""
 
     name: str = ""
     # One line on what was recorded.
@@ -33,16 +34,13 @@ class Card:
     spliced: bool = False
     # Classes that the labels mark even if none occurs. A class that occurs counts anyway.
     annotated: tuple[str, ...] = ()
-    labels: Mapping[str, str] = field(default_factory=dict)
-    tiers: tuple[str, ...] = ()
-    speakers: str | None = None
-    columns: str | None = None
-    time_unit: str | None = None
     scoring: Rule = field(default_factory=Rule)
 
 
 @dataclass(frozen=True)
 class Recording:
+    """One audio file with its labels. `duration` and the times of `reference` are in seconds."""
+
     # Unique in its dataset; a relative path with forward slashes, usually just the file's stem.
     id: str
     audio: Path
@@ -64,6 +62,14 @@ class Recording:
 
 @dataclass(frozen=True)
 class Dataset:
+    """Recordings and their card, as `load_dataset` returns them.
+
+    >>> from breathbench import load_dataset
+    >>> demo = load_dataset("demo")
+    >>> demo.splits, len(demo.split("test").recordings)
+    (['test', 'train'], 12)
+    """
+
     folder: Path
     recordings: tuple[Recording, ...]
     card: Card = field(default_factory=Card)
@@ -92,13 +98,15 @@ class Dataset:
         return sorted({recording.split for recording in self.recordings if recording.split})
 
     @property
+    def references(self) -> dict[str, tuple[Segment, ...]]:
+        """The segments of each labelled recording, by its id."""
+        return {r.id: r.reference for r in self.recordings if r.reference is not None}
+
+    @property
     def annotated(self) -> tuple[str, ...]:
-        marked = {
-            label
-            for recording in self.recordings
-            for start, end, label in recording.reference or ()
-            if end > start
-        }
+        """The classes that are scored: those that occur, and those that the card names."""
+        rows = chain.from_iterable(self.references.values())
+        marked = {label for start, end, label in rows if end > start}
         return tuple(label for label in CLASSES if label in marked or label in self.card.annotated)
 
     @property
@@ -123,6 +131,7 @@ class Dataset:
         return replace(self, recordings=tuple(recordings), card=card)
 
     def split(self, name: str) -> Self:
+        """The recordings of one split, such as `test`."""
         if name not in self.splits:
             raise unknown("split", name, self.splits, f" in {self.name}")
         return self.only(recording for recording in self.recordings if recording.split == name)

@@ -1,20 +1,24 @@
-"""Finding each recording's reference labels."""
+"""Finding each recording's reference labels, and checking what they can be trusted for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from breathbench.core.errors import listing
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems
-from breathbench.core.segments import Segment
+from breathbench.core.segments import IGNORE, MAIN_CLASSES, SPEECH, Segment
 from breathbench.dataset.manifest import Manifest
+from breathbench.dataset.model import Card
 from breathbench.files.guard import unedited_outputs
 from breathbench.labels.collection import (
     Entry,
     file_entries,
     folder_entries,
     gather,
+    note_model_made,
     note_unnamed,
     resolve_names,
 )
@@ -25,6 +29,7 @@ from breathbench.labels.pairing import pair_names
 class Reference(NamedTuple):
     segments: list[Segment]
     source: Path
+    duration: float | None = None
 
 
 def paired_references(
@@ -41,7 +46,10 @@ def paired_references(
     lengths = {name: durations[file] for name, file in files.items() if file in durations}
     found = gather(entries, names, lengths, interpreter)
     sources = {names[entry.name]: entry.path for entry in entries if entry.name in names}
-    return {files[name]: Reference(segments, sources[name]) for name, segments in found.items()}
+    return {
+        files[name]: Reference(segments, sources[name], lengths.get(name))
+        for name, segments in found.items()
+    }
 
 
 def listed_references(
@@ -66,13 +74,58 @@ def listed_references(
                 if name in pairs:
                     rows = entries[pairs[name]].rows
                     segments = interpreter.segments(path, rows, durations.get(file))
-                    references[file] = Reference(segments, path)
+                    references[file] = Reference(segments, path, durations.get(file))
                 else:
                     problems.append(
                         f"{path}: does not name {name}, though {manifest.path.name} says that it "
                         "labels it. Add its rows, or a row with only its name if it has no events."
                     )
     return references
+
+
+def credited(card: Card, sources: Sequence[Path]) -> Card:
+    """Whatever the card says, label files as `segment` wrote them are not a person's work."""
+    if not (made := note_model_made(set(sources))):
+        return card
+    credit = f"model-labelled by breathbench segment ({len(made)} of {len(sources)} recordings)"
+    if len(made) < len(sources):
+        credit += f"; the rest: {card.labelled_by or 'not stated'}"
+    return replace(card, labelled_by=credit)
+
+
+def stray_classes(references: Collection[Reference], card: Card) -> Iterator[str]:
+    """A problem for each main class that is marked so rarely that its rows may be a slip.
+
+    One row makes a class count as annotated, and then finding it anywhere else is a false alarm.
+    """
+    marks = [
+        (reference, [s for s in reference.segments if s.label != IGNORE and s.end > s.start])
+        for reference in references
+    ]
+    for label in MAIN_CLASSES:
+        holders = [(r, rows) for r, rows in marks if any(s.label == label for s in rows)]
+        count = sum(s.label == label for _, rows in holders for s in rows)
+        # People read whole sentences without an audible breath, but not without speech.
+        rare = len(marks) * (0.2 if label == SPEECH and count <= 2 else 0.05)
+        if (
+            label not in card.annotated
+            and len(holders) <= rare
+            and sum(bool(rows) for _, rows in marks) > 2 * len(holders)
+            and not all(_is_all_one_sound(rows, r.duration) for r, rows in holders)
+        ):
+            yield (
+                f"{listing(sorted({r.source for r, _ in holders}), 3)}: only {len(holders)} of "
+                f"{len(marks)} recordings mark {label}, so it is unclear whether {label} is "
+                f'annotated. If the others truly have none, put annotated = ["{label}"] in '
+                f'dataset.toml. If not, remove those rows, put {label} = "background" under '
+                f"[labels] there, or pass --label {label}=background."
+            )
+
+
+def _is_all_one_sound(rows: Sequence[Segment], duration: float | None) -> bool:
+    """As in a corpus that has some recordings of only breathing, and some of only speech."""
+    covered = sum(end - start for start, end, _ in rows) / (duration or inf)
+    return len({row.label for row in rows}) == 1 and (len(rows) > 2 or covered >= 0.5)
 
 
 def _without_drafts(entries: list[Entry], recordings: Mapping[str, Path]) -> list[Entry]:

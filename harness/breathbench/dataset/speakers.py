@@ -8,13 +8,11 @@ from pathlib import Path
 
 from breathbench.core.errors import InputError, listing
 from breathbench.core.problems import Problems
+from breathbench.dataset.manifest import split_of_folder
 
 FOLDER = "folder"
 _FIELD = "{speaker}"
 _LEADING_ZEROS = re.compile(r"(?<!\d)0+(?=\d)")
-_SPLIT_FOLDERS = frozenset(
-    ["train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval"]
-)
 
 
 def standard_id(speaker: str) -> str:
@@ -56,7 +54,7 @@ def _from_folders(files: Sequence[Path], root: Path) -> dict[Path, str]:
         file: [
             folder
             for folder in file.parent.parts[len(root.parts) if file.is_relative_to(root) else 1 :]
-            if folder.lower() not in _SPLIT_FOLDERS
+            if not split_of_folder(folder)
         ]
         for file in files
     }

@@ -2,10 +2,23 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
 
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
+from breathbench.dataset.manifest import split_of_folder
 from breathbench.dataset.model import TEST, TRAIN, Dataset
+
+
+def folder_splits(files: Iterable[Path], root: Path) -> dict[Path, str | None]:
+    """Splits from folders such as `train` and `test`. A `test` folder alone is just a name."""
+    splits = {}
+    for file in files:
+        folders = file.parent.parts[len(root.parts) :] if file.is_relative_to(root) else ()
+        splits[file] = next(filter(None, map(split_of_folder, folders)), None)
+    names = set(filter(None, splits.values()))
+    return splits if TRAIN in names or len(names) > 1 else {}
 
 
 def scored_part(dataset: Dataset, split: str | None, *, folds: bool = False) -> Dataset:
@@ -39,7 +52,8 @@ def training_part(dataset: Dataset, split: str | None = None) -> Dataset:
     if dataset.splits:
         raise InputError(
             f"{dataset.name} has no {TRAIN} split, only {listing(dataset.splits)}. "
-            f"Put {TRAIN} in the split column of manifest.csv for the recordings to learn from."
+            f"Put the recordings to learn from in a {TRAIN} folder, or write {TRAIN} in the split "
+            "column of manifest.csv."
         )
     return dataset
 

@@ -19,12 +19,14 @@ from breathbench.scoring.events import events_by_label
 
 @dataclass(frozen=True)
 class Validation:
-    # As much of it as could be read.
+    """As much of a dataset as could be read, and a message for each of its problems."""
+
     dataset: Dataset
     problems: tuple[str, ...]
 
     @property
     def summary(self) -> str:
+        """What the dataset holds, as `breathbench validate` prints it."""
         return "".join(f"{name:<12}{plain(text)}\n" for name, text in _facts(self.dataset) if text)
 
 
@@ -35,6 +37,9 @@ def validate(
 
     Beyond what `load_dataset` refuses, this finds audio without labels, duplicate audio and
     speakers in two splits. Only a missing folder, or an unreadable card or manifest, is raised.
+
+    >>> validate("demo").problems
+    ()
     """
     problems = Problems()
     loaded = load_leniently(dataset, reading, source, problems)
@@ -81,8 +86,9 @@ def _grouped(
 
 def _facts(dataset: Dataset) -> Iterator[tuple[str, str]]:
     recordings, card = dataset.recordings, dataset.card
-    references = {r.id: r.reference for r in recordings if r.reference is not None}
-    yield "Dataset", dataset.name + (" (synthetic)" if card.synthetic else "")
+    references = dataset.references
+    yield "Dataset", dataset.name + " (synthetic)" * card.synthetic + " (spliced)" * card.spliced
+    yield "About", card.description
     yield "Recordings", f"{len(recordings)}, of which {len(references)} labelled"
     if lengths := [recording.duration for recording in recordings]:
         yield "Audio", f"{_span(sum(lengths))}; each {_span(min(lengths))} to {_span(max(lengths))}"

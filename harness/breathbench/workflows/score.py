@@ -1,6 +1,6 @@
 """Scoring label files against label files."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -12,17 +12,19 @@ from breathbench.core.messages import note
 from breathbench.core.problems import Problems
 from breathbench.core.segments import Segment
 from breathbench.dataset.card import card_reading, prediction_reading, read_card
+from breathbench.dataset.loading import load_dataset, reread
 from breathbench.dataset.manifest import find_manifest, read_manifest
 from breathbench.dataset.model import Card, Dataset
+from breathbench.dataset.references import Reference, credited, stray_classes
 from breathbench.files.text import files_in
-from breathbench.labels.collection import collected, entries_at, note_model_made
+from breathbench.labels.collection import collected, entries_at
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_ids, pair_names
 from breathbench.scoring.rule import RuleSettings
 from breathbench.scoring.scores import score_segments
 
-Collection = Mapping[str, list[Segment]]
+Collection = Mapping[str, Sequence[Segment]]
 
 
 def score(
@@ -36,14 +38,17 @@ def score(
     """Score two label files, or two folders or tables whose recordings pair by name.
 
     A reference with its audio is read as a dataset, so that times are checked against the audio.
-    A `dataset.toml` beside the reference supplies label names and the rule.
+    A `dataset.toml` beside the reference supplies label names and the rule, and `reading`
+    overrides it for both sides. The table has a row for each label and metric.
     """
     refuse_misspelt(settings, RuleSettings)
     prediction = Path(prediction).expanduser()
     if isinstance(reference, Dataset) or split or _is_dataset(reference):
         card, references, predictions = _with_audio(reference, prediction, reading, split)
     else:
-        card, references, predictions = _labels_only(Path(reference), prediction, reading)
+        card, references, predictions = _labels_only(
+            Path(reference).expanduser(), prediction, reading
+        )
     if missing := [name for name in references if name not in predictions]:
         raise InputError(
             f"{prediction} has no prediction for {listing(missing)}. Add a label file with the "
@@ -70,8 +75,8 @@ def read_predictions(path: Path, dataset: Dataset) -> Collection:
     found = collected(entries, interpreter, ids, durations)
     if others := sorted({entry.name for entry in entries} - ids.keys()):
         note(f"{path}: not scored, since {dataset.name} has no such recording: {listing(others)}.")
-    references = {r.id: list(r.reference) for r in dataset.recordings if r.reference is not None}
-    if found == references and path.resolve().is_relative_to(dataset.folder.resolve()):
+    same = {id: tuple(segments) for id, segments in found.items()} == dataset.references
+    if same and path.resolve().is_relative_to(dataset.folder.resolve()):
         note(f"{path} is inside the dataset, and is its reference too. Keep predictions outside.")
     return found
 
@@ -86,7 +91,7 @@ def _for_predictions(path: Path, card: Card, flags: Reading | None) -> Interpret
 
 
 def _is_dataset(reference: str | Path) -> bool:
-    path = Path(reference)
+    path = Path(reference).expanduser()
     if path.is_dir():
         if files_in(path, AUDIO_EXTENSIONS):
             return True
@@ -100,17 +105,17 @@ def _is_dataset(reference: str | Path) -> bool:
 def _with_audio(
     reference: Dataset | str | Path, prediction: Path, reading: Reading | None, split: str | None
 ) -> tuple[Card, Collection, Collection]:
-    from breathbench.dataset.loading import load_dataset
-
-    whole = reference if isinstance(reference, Dataset) else load_dataset(reference, reading)
+    if isinstance(reference, Dataset):
+        whole = reread(reference, reading) if reading and reading != Reading() else reference
+    else:
+        whole = load_dataset(reference, reading)
     part = whole.split(split.lower()) if split else whole
-    if all(recording.reference is None for recording in part.recordings):
+    if not part.references:
         raise InputError(
             f"{part.folder}: has no labels to score against. Add a label file for each recording."
         )
     _note_unscored([r.id for r in part.recordings if r.reference is None])
-    references = {r.id: list(r.reference) for r in part.recordings if r.reference is not None}
-    return part.card, references, read_predictions(prediction, whole)
+    return part.card, part.references, read_predictions(prediction, whole)
 
 
 def _labels_only(
@@ -126,7 +131,9 @@ def _labels_only(
     if (inner := prediction.resolve()).parent.is_relative_to(reference.resolve()):
         entries = [entry for entry in entries if not entry.path.resolve().is_relative_to(inner)]
     references = collected(entries, interpreter)
-    note_model_made({entry.path for entry in entries})
+    card = credited(card, [entry.path for entry in entries])
+    named = [Reference(rows, reference / name) for name, rows in references.items()]
+    Problems(stray_classes(named, card)).raise_any()
     interpreter = _for_predictions(prediction, card, reading)
     found = collected(entries_at(prediction, interpreter), interpreter)
     if reference.is_file() and prediction.is_file() and len(references) == len(found) == 1:
