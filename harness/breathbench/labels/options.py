@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from breathbench.audio.channels import Channel
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -18,6 +20,8 @@ class Reading:
             pass over (`-,start,end,label`), or by the header's names (`start=From,label=Sound`).
         time_unit: The unit of times whose file states none: `s`, `ms`, `us`, `100ns`, `min`, or
             a rate such as `16000Hz` for samples or frames.
+        channel: The audio channel to use, from 1 (the left), or `mix` for all. Without it,
+            channels are mixed unless they hold different sound.
 
     >>> Reading({"b": "breath"}, columns="-,start,end,label", time_unit="ms").time_unit
     'ms'
@@ -28,3 +32,4 @@ class Reading:
     speakers: str | None = None
     columns: str | None = None
     time_unit: str | None = None
+    channel: Channel | None = None
