@@ -46,8 +46,8 @@ from .labels.reading import read_labels as read_labels
 from .labels.writing import write_labels as write_labels
 from .leaderboards.boards import leaderboard as leaderboard
 from .leaderboards.formatting import format_leaderboard as format_leaderboard
-from .leaderboards.inspection import plot_recording as plot_recording
-from .leaderboards.inspection import worst_recordings as worst_recordings
+from .workflows.inspection import plot_recording as plot_recording
+from .workflows.inspection import worst_recordings as worst_recordings
 from .leaderboards.model import Board as Board
 from .plugins.hooks import Corpus as Corpus
 from .plugins.hooks import hookimpl as hookimpl

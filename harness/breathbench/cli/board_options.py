@@ -8,10 +8,8 @@ metric = click.option(
 label = click.option(
     "--label",
     "--class",
-    default="breath",
-    show_default=True,
-    metavar="breath|speech|overall",
-    help="The class to rank by.",
+    metavar="CLASS",
+    help="The class to rank by, or overall.  [default: breath, if the labels mark it]",
 )
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace even a file that breathbench did not generate."

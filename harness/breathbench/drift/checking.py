@@ -1,4 +1,4 @@
-"""The check itself."""
+"""`check`: comparing a saved result with a candidate or a fresh run."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,13 +6,14 @@ from typing import Unpack
 
 from breathbench.core.errors import InputError, listing, refuse_misspelt
 from breathbench.core.messages import note
-from breathbench.drift.comparability import require_comparable
 from breathbench.drift.comparing import Comparison
 from breathbench.drift.config import DriftConfig, read_config
 from breathbench.drift.formats import format_drift
 from breathbench.drift.report import DriftReport, SegmenterReport
 from breathbench.drift.rerunning import RerunOptions, rerun
-from breathbench.results.folder import RESULT_FILE, load_result, save_result
+from breathbench.results.comparing import difference, under_todays_rule
+from breathbench.results.datasets import scored_dataset
+from breathbench.results.folder import as_result, result_folder, save_result
 from breathbench.results.model import Result
 
 
@@ -39,18 +40,22 @@ def check(
         note(f"With a candidate nothing is run, so these have no effect: {listing(unused)}.")
     if accept and isinstance(baseline, Result):
         raise InputError("To accept a new baseline, give the folder of the old one.")
-    old = _loaded(baseline)
+    old = as_result(baseline)
     limits = (
         read_config(Path(config)) if isinstance(config, str | Path) else config or DriftConfig()
     )
     limits.check_names([info.name for info in old.segmenters])
 
-    new, lost = rerun(old, options) if candidate is None else (_loaded(candidate), {})
+    if candidate is None and old.kept_slivers:
+        old = under_todays_rule(old, scored_dataset(old, options.get("dataset")))
+        note("The baseline is from before slivers were dropped, but it had none.")
+    new, lost = rerun(old, options) if candidate is None else (as_result(candidate), {})
     if new is None:
         rows = [SegmenterReport(info.name, vanished=lost[info.name]) for info in old.segmenters]
-        report = DriftReport(old.dataset, old.rule, rows, [], None)
+        report = DriftReport(old.dataset, old.rule, old.caveats, rows, [], None)
     else:
-        require_comparable(old, new)
+        if reason := difference(old, new):
+            raise InputError(f"Not comparable: {reason}")
         report = Comparison(old, new, limits).report(lost, accept_improvements=accept_improvements)
     if accept and not isinstance(baseline, Result):
         return _accepted(report, Path(baseline))
@@ -74,10 +79,6 @@ def assert_no_drift(
         raise AssertionError(format_drift(report))
 
 
-def _loaded(result: Result | str | Path) -> Result:
-    return result if isinstance(result, Result) else load_result(result)
-
-
 def _accepted(report: DriftReport, baseline: Path) -> DriftReport:
     """A baseline that expects a failure would pass a broken segmenter for ever."""
     if report.candidate is None:
@@ -86,5 +87,5 @@ def _accepted(report: DriftReport, baseline: Path) -> DriftReport:
     if failing := [segmenter.name for segmenter in report.segmenters if segmenter.failures]:
         note(f"The baseline stays as it was: first fix the new failures of {listing(failing)}.")
         return report
-    save_result(report.candidate, baseline.parent if baseline.name == RESULT_FILE else baseline)
+    save_result(report.candidate, result_folder(baseline))
     return replace(report, accepted=True)

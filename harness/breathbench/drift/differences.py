@@ -1,6 +1,6 @@
 """The scores of one segmenter that moved beyond their tolerances, and where."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from math import isnan, nan
 from typing import TypeAlias
@@ -8,13 +8,13 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS
+from breathbench.core.segments import MICROSECONDS
 from breathbench.drift.config import BOUNDARY_SHIFT
 from breathbench.drift.movement import Movement
 from breathbench.drift.report import Difference, Mover, Verdict
-from breathbench.scoring.counts import OVERALL
+from breathbench.scoring.counts import OVERALL, Counts
 from breathbench.scoring.events import Integers
-from breathbench.scoring.metrics import METRICS, Floats
+from breathbench.scoring.metrics import METRICS
 
 # (label, metric) -> value
 Values: TypeAlias = Mapping[tuple[str, str], float]
@@ -23,7 +23,6 @@ Tolerance: TypeAlias = Callable[[str], float]
 # So that a difference exactly at its tolerance passes, and a sum's last bit is never drift.
 _ROUNDING = 1e-9
 _DEVIATION = " std"
-_MEAN_BIAS = (OVERALL, "duration_bias", "worse")
 
 
 def score_values(scores: pd.DataFrame) -> Values:
@@ -51,7 +50,7 @@ def score_differences(
 
 def boundary_differences(movement: Movement, tolerance: Tolerance) -> Iterator[Difference]:
     limit = tolerance(BOUNDARY_SHIFT)
-    for label in MAIN_CLASSES:
+    for label in movement.classes:
         if (shift := movement.shift(label)) > limit + _ROUNDING:
             yield Difference(label, BOUNDARY_SHIFT, 0.0, shift, shift, limit, "moved")
 
@@ -60,7 +59,7 @@ def with_improvements_accepted(differences: list[Difference]) -> list[Difference
     """What has no direction passes too, if it comes with a gain and with no loss."""
     verdicts = [
         # Two classes' biases cancel in their mean, so a gain in one can look like a loss there.
-        "moved" if (each.label, each.metric, each.verdict) == _MEAN_BIAS else each.verdict
+        "moved" if _is_mean_bias(each) and each.verdict == "worse" else each.verdict
         for each in differences
     ]
     passing = {"better", "moved"} if set(verdicts) == {"better", "moved"} else {"better"}
@@ -70,17 +69,13 @@ def with_improvements_accepted(differences: list[Difference]) -> list[Difference
     ]
 
 
-def movers(
-    old: pd.DataFrame, new: pd.DataFrame, relabelled: Integers, annotated: Collection[str]
-) -> list[Mover]:
-    """The recordings that changed, from a segmenter's counts with the same rows on both sides."""
-    names = [(label, metric) for metric in METRICS for label in MAIN_CLASSES]
-    before, after = (_by_recording(counts) for counts in (old, new))
-    scored = np.array([label in annotated for label, _ in names])
-    before[~scored] = after[~scored] = nan
+def movers(counts: Counts, ids: list[str], relabelled: Integers) -> list[Mover]:
+    """The recordings that changed, from a segmenter's old and new counts."""
+    names = [(label, metric) for metric in METRICS for label in counts.classes]
+    values = [counts.blanked(metric.value(counts.columns)) for metric in METRICS.values()]
+    before, after = np.concatenate(values, axis=1)
     changes = np.nan_to_num(np.abs(after - before))
     largest = changes.max(axis=0)
-    ids = old["recording"].tolist()
     return [
         Mover(
             ids[i],
@@ -94,10 +89,8 @@ def movers(
     ]
 
 
-def _by_recording(counts: pd.DataFrame) -> Floats:
-    """A row for each metric and class, and a column for each recording."""
-    columns = {str(name): counts[name].to_numpy().reshape(len(MAIN_CLASSES), -1) for name in counts}
-    return np.concatenate([metric.value(columns) for metric in METRICS.values()])
+def _is_mean_bias(each: Difference) -> bool:
+    return each.label == OVERALL and each.metric in METRICS and METRICS[each.metric].best == "zero"
 
 
 def _verdict(metric: str, old: float, new: float) -> Verdict:

@@ -35,11 +35,12 @@ def _page(report: DriftReport, format: str) -> str:
     verdict = f"Drift in {listing(drifted)}" if drifted else "No drift"
     remarks = [f"{each.name}: {line}" for each in report.segmenters for line in _remarks(each)]
     summary = Table(
-        f"{verdict}{_setting(report)} ({report.rule})",
+        verdict,
         ["segmenter", "verdict", "better", "worse", "other", "recordings changed"],
         [_summary(segmenter) for segmenter in report.segmenters],
         [*remarks, *["The candidate is now the baseline."] * report.accepted],
         text_columns=2,
+        caveats=report.caveats,
     )
     tables = [summary, *(table for each in report.segmenters for table in _details(each, report))]
     tables += _causes(report.segmenters, report.changes)
@@ -49,7 +50,7 @@ def _page(report: DriftReport, format: str) -> str:
 def _junit(report: DriftReport) -> str:
     suite = ElementTree.Element(
         "testsuite",
-        name=_xml(f"breathbench check{_setting(report)}"),
+        name=_xml(f"breathbench check on {report.caveats.data}"),
         tests=str(len(report.segmenters)),
         failures=str(sum(segmenter.drifted for segmenter in report.segmenters)),
         errors="0",
@@ -59,7 +60,8 @@ def _junit(report: DriftReport) -> str:
             suite, "testcase", classname="breathbench.drift", name=_xml(each.name)
         )
         tables = [*_details(each, report), *_causes([each], report.changes)]
-        parts = [*map(escaping.plain, _remarks(each)), *(table.render("table") for table in tables)]
+        remarks = map(escaping.plain, [*_remarks(each), *report.caveats.notes * (not tables)])
+        parts = [*remarks, *(table.render("table") for table in tables)]
         text = _xml("\n\n".join(parts))
         if each.drifted:
             message = _xml(f"{each.name}: {_status(each)}")
@@ -69,25 +71,20 @@ def _junit(report: DriftReport) -> str:
     root = ElementTree.Element("testsuites")
     root.append(suite)
     ElementTree.indent(root)
-    # ASCII with character references is valid whatever encoding a shell's redirection assumes.
-    return str(ElementTree.tostring(root, "us-ascii", xml_declaration=True), "ascii")
+    # ASCII that declares no encoding stays valid when PowerShell saves it as UTF-16.
+    return str(ElementTree.tostring(root, "us-ascii", xml_declaration=False), "ascii")
 
 
 def _json(report: DriftReport) -> str:
     content = {
         "drifted": report.drifted,
         "accepted": report.accepted,
-        "dataset": report.dataset.name,
-        "synthetic": report.dataset.synthetic,
+        **vars(report.caveats),
         "rule": report.rule,
         "changes": report.changes,
         "segmenters": [{"drifted": each.drifted, **vars(each)} for each in report.segmenters],
     }
     return msgspec.json.format(msgspec.json.encode(content), indent=1).decode()
-
-
-def _setting(report: DriftReport) -> str:
-    return f" on {report.dataset.name}{', synthetic data' * report.dataset.synthetic}"
 
 
 def _status(segmenter: SegmenterReport) -> str:
@@ -117,21 +114,23 @@ def _details(segmenter: SegmenterReport, report: DriftReport) -> Iterator[Table]
     if segmenter.differences:
         shifted = any(each.metric == BOUNDARY_SHIFT for each in segmenter.differences)
         yield Table(
-            f"{segmenter.name}: values beyond their tolerance{_setting(report)}",
+            f"{segmenter.name}: values beyond their tolerance",
             ["class", "metric", "verdict", "old", "new", "difference", "tolerance"],
             [_difference(each) for each in segmenter.differences],
             [f"{BOUNDARY_SHIFT}: the mean seconds by which its boundaries moved."] * shifted,
             text_columns=3,
+            caveats=report.caveats,
         )
     if segmenter.movers:
         yield Table(
-            f"{segmenter.name}: recordings that moved most{_setting(report)}",
+            f"{segmenter.name}: recordings that moved most",
             ["recording", "score that moved most", "old", "new", "relabelled (s)"],
             [
                 [m.recording, f"{m.label} {m.metric}", *map(_number, (m.old, m.new, m.seconds))]
                 for m in segmenter.movers[:_MOST_MOVERS]
             ],
             text_columns=2,
+            caveats=report.caveats,
         )
 
 

@@ -1,10 +1,10 @@
 """How a segmenter's output moved. No reference is involved, so no two moves can cancel."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS, Segment
+from breathbench.core.segments import MICROSECONDS, Segment
 from breathbench.drift.config import Jitter
 from breathbench.scoring.events import Integers, events_by_label, nearest
 
@@ -19,11 +19,12 @@ class Movement:
         self,
         old: Mapping[str, Iterable[Segment]],
         new: Mapping[str, Iterable[Segment]],
-        keep_touching: bool = False,
+        classes: Sequence[str],
+        keep_touching: bool,
     ) -> None:
         before, after = events_by_label(old, keep_touching), events_by_label(new, keep_touching)
-        self._events = {label: (before[label], after[label]) for label in MAIN_CLASSES}
-        self._size = len(old)
+        self._events = {label: (before[label], after[label]) for label in classes}
+        self.classes, self._size = classes, len(old)
 
     def shift(self, label: str) -> float:
         """Mean seconds from each onset and offset to the nearest of its kind on the other side."""

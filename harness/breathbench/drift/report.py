@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from breathbench.results.caveats import Caveats
 from breathbench.results.model import DatasetInfo, Result
 from breathbench.scoring.rule import Rule
 
@@ -68,8 +69,11 @@ class SegmenterReport:
 
 @dataclass(frozen=True, eq=False)
 class DriftReport:
+    """What `check` found. `drifted` is the verdict, and `format_drift` gives the rest as text."""
+
     dataset: DatasetInfo
     rule: Rule
+    caveats: Caveats
     segmenters: list[SegmenterReport]
     # Changes to the run as a whole, such as its seed.
     changes: list[Change]

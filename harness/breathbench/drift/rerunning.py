@@ -12,11 +12,11 @@ from breathbench.core.segmenter import TrainableSegmenter
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import scored_part
 from breathbench.dataset.training_data import read_model
-from breathbench.drift.comparability import require_dataset
 from breathbench.execution.entries import Request, resolve
 from breathbench.execution.predicting import vet
 from breathbench.execution.workers import Workers
 from breathbench.plugins.registry import Plugin, Registry, plugin_context, plugin_file
+from breathbench.results.comparing import require_dataset
 from breathbench.results.datasets import open_location
 from breathbench.results.model import Result, SegmenterInfo
 from breathbench.workflows.run import benchmark

@@ -1,72 +1,73 @@
 """From results to boards."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-from breathbench.core.errors import check_seed
+import pandas as pd
+
+from breathbench.core.errors import InputError, check_seed
 from breathbench.core.messages import note
-from breathbench.core.segments import BREATH
+from breathbench.core.parameters import shown
 from breathbench.dataset.model import Dataset
-from breathbench.leaderboards.entrants import entrants_of
-from breathbench.leaderboards.figures import figures_of
-from breathbench.leaderboards.groups import is_speaker, split
-from breathbench.leaderboards.inspection import worst_pictures
-from breathbench.leaderboards.lineup import Lineup, line_up
+from breathbench.leaderboards.estimates import estimate
+from breathbench.leaderboards.finding import comparable_results, recordings_of_each
+from breathbench.leaderboards.groups import groups_of, is_speaker
+from breathbench.leaderboards.merging import merged
 from breathbench.leaderboards.model import Board
-from breathbench.leaderboards.originals import DatasetOrFolder, original_datasets
-from breathbench.leaderboards.sources import ResultOrFolder, Source, comparable_sources
+from breathbench.results.model import Result
+from breathbench.scoring.counts import Counts
 from breathbench.scoring.curves import CURVES
-from breathbench.scoring.metrics import METRICS, Metric
+from breathbench.scoring.metrics import METRICS, divide
 from breathbench.scoring.scores import checked_metric
+from breathbench.workflows.inspection import worst_pictures
 
 
 def leaderboard(
-    results: ResultOrFolder | Iterable[ResultOrFolder],
+    results: Result | str | Path | Iterable[Result | str | Path],
     *,
     metric: str = "event_f1",
-    label: str = BREATH,
+    label: str | None = None,
     by: str | None = None,
-    dataset: DatasetOrFolder | Iterable[DatasetOrFolder] = (),
+    dataset: Dataset | str | Path | Iterable[Dataset | str | Path] = (),
     spectrograms: int = 0,
     seed: int = 0,
 ) -> list[Board]:
-    """A board for each set of results that share a dataset fingerprint and a scoring rule.
+    """A board for each set of results that share their recordings, labels and scoring rule.
 
-    `results` are results, their folders, or folders of those. `by` splits each board by a manifest
+    `results` are results, their folders, or folders of those. `label` is the class to rank by: by
+    default breath, or else the class that the labels mark. `by` splits each board by a manifest
     column, and `spectrograms` adds pictures of that many of its worst recordings. Only these two
     read the dataset, and `dataset` says where it has moved.
 
     >>> (board,) = leaderboard(["results/demo"], metric="time_f1")  # doctest: +SKIP
     >>> board.figures.query("label == 'breath' and metric == 'time_f1'")  # doctest: +SKIP
     """
-    checked_metric(metric, label)
+    ranked_by = checked_metric(metric, label)
     check_seed(seed)
-    offered = [dataset] if isinstance(dataset, Dataset | str | Path) else list(dataset)
-    by_manifest = bool(by and not is_speaker(by))
-    comparable = comparable_sources(results)
-    lineups = [line_up(sources) for sources in comparable]
-    needed = by_manifest or spectrograms
-    originals = original_datasets([each.result for each in lineups], offered) if needed else []
+    given = [results] if isinstance(results, Result | str | Path) else results
+    every = [merged(comparable) for comparable in comparable_results(given)]
+    if label and not any(label in result.arrays.labels for result in every):
+        raise InputError(f"The labels of these results mark no {label}. Choose another --label.")
+    offered = [dataset] if isinstance(dataset, Dataset | str | Path) else dataset
+    needed = spectrograms or (by and not is_speaker(by))
     boards = []
-    for sources, lineup, original in zip_longest(comparable, lineups, originals):
-        board = _board(sources, lineup, [*METRICS.values(), *CURVES], metric, label, seed)
+    for result, recordings in zip_longest(
+        every, recordings_of_each(every, offered) if needed else []
+    ):
+        key = _ranked_label(result, label), metric
+        board = _board(result, key, seed)
         if by:
-            parts = split(lineup, by, original if by_manifest else None)
             groups = [
-                replace(
-                    _board(sources, part, METRICS.values(), metric, label, seed), by=by, group=group
-                )
-                for group, part in parts.items()
+                replace(_board(result, key, seed, rows), by=by, group=group)
+                for group, rows in groups_of(result, by, recordings).items()
             ]
             board = replace(board, by=by, groups=groups)
         if spectrograms > 0:
-            pictures = worst_pictures(
-                sources, lineup, original, METRICS[metric], label, spectrograms
-            )
+            pictures = worst_pictures(result, recordings, ranked_by, board.label, spectrograms)
             board = replace(board, pictures=pictures)
-        _note_unranked(board, lineup.result.dataset.annotated)
         boards.append(board)
     if len(boards) > 1:
         note(
@@ -75,46 +76,64 @@ def leaderboard(
     return boards
 
 
+def _ranked_label(result: Result, wanted: str | None) -> str:
+    labels = result.arrays.scored_labels or result.arrays.labels
+    if wanted and wanted not in labels:
+        note(f"{result.dataset.name} has no {wanted} scores, so it is ranked by {labels[0]}.")
+    return wanted if wanted and wanted in labels else labels[0]
+
+
 def _board(
-    sources: Sequence[Source],
-    lineup: Lineup,
-    measures: Collection[Metric],
-    metric: str,
-    label: str,
-    seed: int,
+    result: Result, ranked_by: tuple[str, str], seed: int, group: Sequence[int] | None = None
 ) -> Board:
-    figures, p_values = figures_of(lineup, measures, metric, label, seed)
-    entrants = {entrant.name: entrant for entrant in entrants_of(sources, lineup.names[:-1])}
-    result, cards = lineup.result, [source.result.dataset for source in sources]
+    """Of all the recordings or, without curves, of those in a group."""
+    counts = Counts.joined([result.arrays, Counts.from_table(result.all_speech, ())])
+    recordings, metrics = result.recordings, [*METRICS.values(), *CURVES * (group is None)]
+    if group is not None:
+        counts, recordings = counts.of_recordings(group), recordings.iloc[list(group)]
+    figures, p_values = estimate(counts, recordings, metrics, ranked_by, result.rule.average, seed)
     return Board(
-        dataset=result.dataset.name,
-        fingerprint=result.dataset.fingerprint,
-        synthetic=any(card.synthetic for card in cards),
-        labelled_by=_joined(card.labelled_by for card in cards),
-        licence=_joined(card.licence for card in cards),
-        citation=_joined(card.citation for card in cards),
-        split=result.setup.split or "",
-        condition=str(result.setup.condition or ""),
-        rule=result.rule,
-        recordings=len(lineup.recordings),
-        seconds=float(lineup.recordings["duration"].sum()),
-        speakers=lineup.speakers,
-        without_speaker=int((lineup.recordings["person"] == "").sum()),
-        metric=metric,
-        label=label,
-        seed=seed,
-        entrants=[entrants[name] for name in p_values.index],
         figures=figures,
         p_values=p_values,
+        segmenters=_segmenters(result).loc[p_values.index].reset_index(names="segmenter"),
+        caveats=result.caveats,
+        description=result.dataset.description,
+        fingerprint=result.dataset.fingerprint,
+        licence=result.dataset.licence,
+        citation=result.dataset.citation,
+        rule=result.rule,
+        recordings=len(recordings),
+        seconds=float(recordings["duration"].sum()),
+        speakers=len(set(recordings["person"]) - {""}),
+        without_speaker=int((recordings["person"] == "").sum()),
+        labels=counts.scored_labels,
+        label=ranked_by[0],
+        metric=ranked_by[1],
+        seed=seed,
     )
 
 
-def _joined(texts: Iterable[str]) -> str:
-    """A card is no part of the fingerprint, so results can differ in what theirs said."""
-    return "; ".join(dict.fromkeys(filter(None, texts)))
+def _segmenters(result: Result) -> pd.DataFrame:
+    """What may be published of each. Failure messages are not: they can name recordings."""
+    rows = {
+        info.name: {
+            "training_data": "; ".join(_without_paths(info.training_data)),
+            "parameters": ", ".join(
+                f"{key}={_without_paths(value)}"
+                for key, value in (info.parameters or info.given).items()
+            ),
+            "versions": ", ".join(map(" ".join, info.versions.items())),
+        }
+        for info in result.segmenters
+    }
+    timings = result.timings.set_index("segmenter").reindex(list(rows))
+    speed = divide(timings["audio_seconds"], timings["seconds"])
+    return pd.DataFrame.from_dict(rows, orient="index").assign(speed=speed)
 
 
-def _note_unranked(board: Board, annotated: Collection[str]) -> None:
-    if len(annotated) == 1 and board.label not in annotated:
-        (marked,) = annotated
-        note(f"{board.dataset} marks only {marked}, so nothing is ranked. Add --label {marked}.")
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {shown(key): _without_paths(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_paths(item) for item in value]
+    return shown(value)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from math import isfinite, log
 from typing import NamedTuple
 
-from breathbench.leaderboards.sections import Cell, Section
+from breathbench.reports.tables import Cell, Table
 
 # A chart's plotting area, in the units of its SVG.
 WIDTH, HEIGHT = 360, 220
@@ -20,23 +20,23 @@ class Line(NamedTuple):
 
 
 class Curves(NamedTuple):
-    section: Section
+    table: Table
     axis: str
     ticks: list[tuple[float, str]]
     lines: list[Line]
 
 
-def curves(section: Section, steps: Iterable[float], axis: str, *, log_scale: bool) -> Curves:
+def curves(table: Table, steps: Iterable[float], axis: str, *, log_scale: bool) -> Curves:
     """A line for each row of a table whose columns are the shares at each step."""
     steps = list(steps)
     positions = [log(step) if log_scale else step for step in steps]
     xs = [round(WIDTH * (p - positions[0]) / (positions[-1] - positions[0]), 1) for p in positions]
     lines = []
-    for row, (name, *cells) in enumerate(section.rows):
+    for row, (name, *cells) in enumerate(table.rows):
         band = [*_points(xs, (c.low for c in cells)), *_points(xs, (c.high for c in cells))[::-1]]
         if points := _points(xs, (cell.value for cell in cells)):
             lines.append(Line(row, name.text, " ".join(points), " ".join(band)))
-    return Curves(section, axis, [(x, f"{s:g}") for x, s in zip(xs, steps, strict=True)], lines)
+    return Curves(table, axis, [(x, f"{s:g}") for x, s in zip(xs, steps, strict=True)], lines)
 
 
 def scale(cells: Sequence[Cell], *, share: bool) -> Callable[[float], float]:

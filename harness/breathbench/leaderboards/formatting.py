@@ -2,16 +2,19 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
+
+import pandas as pd
 
 from breathbench.core.errors import InputError, unknown
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE, signed
-from breathbench.leaderboards import wording
+from breathbench.leaderboards import captions
 from breathbench.leaderboards.model import Board
-from breathbench.leaderboards.records import records
-from breathbench.leaderboards.sections import Cell, Section, Sections
-from breathbench.reports.tables import Table, format_records
+from breathbench.leaderboards.tables import BoardTables
+from breathbench.reports.tables import Cell, Table
+from breathbench.results.records import format_records
 
 FORMATS = ("table", "markdown", "latex", "csv", "json", "html")
 
@@ -24,12 +27,30 @@ def format_leaderboard(boards: Board | Sequence[Board], format: str = "table") -
     if not boards:
         raise InputError("There are no boards to format.")
     if format in ("csv", "json"):
-        return format_records(records(boards), format)
+        return format_records(pd.concat(_records(boards), ignore_index=True), format)
     if format == "html":
         from breathbench.leaderboards.page import page
 
         return signed(page(boards))
     return signed("\n\n".join(_blocks(boards, format)) + "\n")
+
+
+def _records(boards: Sequence[Board]) -> Iterator[pd.DataFrame]:
+    """Long tables, in which each row can stand alone."""
+    for number, whole in enumerate(boards, 1):
+        for board in (whole, *whole.groups):
+            rows = board.figures.merge(board.segmenters, how="left", on="segmenter")
+            yield board.caveats.added_to(rows).assign(
+                **{key: None for key, text in vars(board.caveats).items() if text == ""},
+                **{"by": board.by, "group": board.group or None} if board.by else {},
+                board=number,
+                fingerprint=board.fingerprint,
+                ranked_by=f"{board.label} {board.metric}",
+                recordings=board.recordings,
+                speakers=board.speakers,
+                resampled=captions.resampled(board),
+                seed=board.seed,
+            )
 
 
 def _blocks(boards: Sequence[Board], format: str) -> Iterator[str]:
@@ -39,13 +60,13 @@ def _blocks(boards: Sequence[Board], format: str) -> Iterator[str]:
         "latex": f"% {SIGNATURE} leaderboard.",
     }[format]
     for board in boards:
-        facts = [f"{name}: {text}" for name, text in wording.facts(board).items()]
-        yield _prose(wording.title(board), facts, format)
-        tables = Sections(board)
-        sections = [tables.ranking(), *(Sections(group).ranking() for group in board.groups)]
-        sections += [tables.entrants(), tables.overlap(), tables.tolerance(), tables.breath_time()]
-        yield from (_table(section, format) for section in sections)
-    yield _prose("How to read the tables", wording.method(boards[0].seed), format)
+        facts = [f"{name}: {text}" for name, text in captions.facts(board).items()]
+        yield _prose(board.caveats.data, facts, format)
+        of = BoardTables(board)
+        tables = [of.ranking(), *(BoardTables(group).ranking() for group in board.groups)]
+        tables += [of.segmenters(), of.overlap(), of.tolerance(), *of.breath_time()]
+        yield from (_table(table, format) for table in tables)
+    yield _prose("How to read the tables", captions.method(boards[0].seed), format)
 
 
 def _prose(heading: str, items: Sequence[str], format: str) -> str:
@@ -59,23 +80,22 @@ def _prose(heading: str, items: Sequence[str], format: str) -> str:
     return "\n".join([heading, "=" * len(heading), *lines])
 
 
-def _table(section: Section, format: str) -> str:
-    whole = [[str(cell) for cell in row] for row in section.rows]
-    rows = whole if format == "markdown" else list(_narrowed(section, format))
-    title = f"{section.title}: {section.setting}"
-    text = Table(title, section.headers, rows, section.notes, section.text_columns).render(format)
+def _table(table: Table, format: str) -> str:
+    if format != "markdown":
+        table = replace(table, rows=list(_narrowed(table, format)))
+    text = table.render(format)
     if format == "latex":
         return text.replace(r"\centering", r"\centering\scriptsize\setlength{\tabcolsep}{3pt}", 1)
     return text
 
 
-def _narrowed(section: Section, format: str) -> Iterator[Sequence[str]]:
+def _narrowed(table: Table, format: str) -> Iterator[Sequence[str]]:
     """Each row on as many lines as keep the table within a terminal or a page."""
     words, figure = (34, 24) if format == "table" else (24, 16)
-    if max(sum(bool(cell.interval) for cell in row) for row in section.rows) > 4:  # a curve
+    if max(sum(bool(cell.interval) for cell in row) for row in table.rows) > 4:  # a curve
         figure = 7
-    for row in section.rows:
-        widths = [words if i < section.text_columns else figure for i in range(len(row))]
+    for row in table.rows:
+        widths = [words if i < table.text_columns else figure for i in range(len(row))]
         yield from zip_longest(*map(_lines, row, widths), fillvalue="")
 
 

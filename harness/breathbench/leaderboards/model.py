@@ -1,57 +1,44 @@
 """A board. It holds only what is fit to publish, so no format can leak more."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
+from breathbench.results.caveats import Caveats
 from breathbench.scoring.rule import Rule
-
-
-@dataclass(frozen=True, kw_only=True)
-class Entrant:
-    """What a board says of a segmenter, besides its figures."""
-
-    name: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    versions: dict[str, str] = field(default_factory=dict)
-    training_data: list[str] = field(default_factory=list)
-    # The number of recordings on which it failed, out of the whole board's.
-    failures: int = 0
-    # Seconds of audio a second, on one thread. None for label files from another program.
-    speed: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Board:
-    """Segmenters that were scored on the same recordings by the same rule."""
+    """Segmenters that were scored on the same recordings by the same rule.
 
-    dataset: str
+    `figures` has a row for each segmenter, label and metric: value, low and high (the 95% interval,
+    in the metric's unit), the event counts, and the segmenter's rank, best_rank and worst_rank.
+    "(all speech)" is last and unranked. `p_values` has the paired test of each two segmenters,
+    corrected for the number of pairs.
+    """
+
+    figures: pd.DataFrame
+    p_values: pd.DataFrame
+    # Best first: segmenter, training_data, parameters, versions, speed (multiples of real time).
+    segmenters: pd.DataFrame
+    # With the dataset's name, the condition, and who made the labels.
+    caveats: Caveats
+    description: str
     fingerprint: str
-    synthetic: bool
-    labelled_by: str
     licence: str
     citation: str
-    # The split and the degradation that the run asked for, if any.
-    split: str
-    condition: str
     rule: Rule
     recordings: int
     seconds: float
     # Those that are named, and the recordings of none of them.
     speakers: int
     without_speaker: int
-    # What the ranks go by.
-    metric: str
+    # The labels that have scores, and what the ranks go by.
+    labels: list[str]
     label: str
+    metric: str
     seed: int
-    # Best first.
-    entrants: list[Entrant]
-    # A row for each segmenter, label and metric: value, low, high, the event counts, and the
-    # segmenter's rank, best_rank and worst_rank on this board. "(all speech)" is last, unranked.
-    figures: pd.DataFrame
-    # Segmenter by segmenter: the paired test's p-value, corrected for the number of pairs.
-    p_values: pd.DataFrame
     # With `by`: the column, and a board for each of its values, which has that value as `group`.
     by: str = ""
     group: str = ""

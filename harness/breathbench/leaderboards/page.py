@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from breathbench.core.names import numbered
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE
-from breathbench.leaderboards import charts, wording
-from breathbench.leaderboards.lineup import ALL_SPEECH
+from breathbench.leaderboards import captions, charts
+from breathbench.leaderboards.merging import ALL_SPEECH
 from breathbench.leaderboards.model import Board
-from breathbench.leaderboards.sections import Sections
+from breathbench.leaderboards.tables import BoardTables
 from breathbench.scoring.curves import BY_OVERLAP, BY_TOLERANCE
 from breathbench.scoring.metrics import METRICS
 
@@ -38,15 +38,15 @@ def page(boards: Sequence[Board]) -> str:
         BY_OVERLAP=BY_OVERLAP,
         BY_TOLERANCE=BY_TOLERANCE,
         METRICS=METRICS,
-        Sections=Sections,
+        BoardTables=BoardTables,
         charts=charts,
-        wording=wording,
+        captions=captions,
     )
     files = resources.files(__package__) / "templates"
     script = (files / "page.js").read_text("utf-8")
     return templates.get_template("page.html").render(
         boards=boards,
-        titles=numbered(map(wording.title, boards)),
+        titles=numbered(board.caveats.data for board in boards),
         signature=SIGNATURE,
         style=(files / "page.css").read_text("utf-8"),
         script=script,

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from breathbench.audio import SAMPLE_RATE, Samples, probe_audio, stream_audio
 from breathbench.core.errors import InputError
-from breathbench.core.segments import BREATH, IGNORE, SPEECH, Segment
+from breathbench.core.segments import IGNORE, SOUND_CLASSES, SPEECH, Segment, SoundClass
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE
 
@@ -25,8 +25,12 @@ _WINDOW, _HOP = 400, 160
 _MOST_COLUMNS = 2000
 # Wide, because a breath can be 50 dB below the speech around it.
 _RANGE_DB = 85
-# Colour, and the height in a lane. Breath is taller so that it shows in grey and under speech.
-_STYLES = {BREATH: ("#d55e00", 0.8), SPEECH: ("#56b4e9", 0.45), IGNORE: ("#bbbbbb", 0.2)}
+# From tallest to shortest in a lane, so that sounds show in grey, and behind speech.
+_SOUNDS = sorted(SOUND_CLASSES, key=lambda sound: sound.name == SPEECH)
+_STYLES = [
+    *zip(_SOUNDS, np.linspace(0.8, 0.45, len(_SOUNDS)), strict=True),
+    (SoundClass(IGNORE, "#bbbbbb", optional=True), 0.2),
+]
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -116,19 +120,20 @@ def _draw_lanes(
     axes: Axes, tracks: Mapping[str, Sequence[Segment]], start: float, end: float
 ) -> None:
     legend = []
-    for label, (colour, height) in _STYLES.items():
+    for sound, height in _STYLES:
+        label, colour = sound.name, sound.colour
         lanes = [
             [(a, b - a) for a, b, kind in segments if kind == label and a < end and b > start]
             for segments in tracks.values()
         ]
         for lane, spans in enumerate(lanes):
             axes.broken_barh(spans, (lane - height / 2, height), facecolor=colour, linewidth=0)
-        if label != IGNORE or any(lanes):
+        if not sound.optional or any(lanes):
             legend.append(Patch(color=colour, label=label))
     axes.set_yticks(range(len(tracks)), [_wrapped(name, 30) for name in tracks], **_AS_TEXT)
     axes.set(xlabel="Time (s)", ylim=(max(len(tracks), 1) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0, labelsize=9)
-    axes.figure.legend(handles=legend, loc="outside lower right", ncols=3, frameon=False)
+    axes.figure.legend(handles=legend, loc="outside lower right", ncols=len(legend), frameon=False)
 
 
 def _wrapped(text: str, width: int) -> str:

@@ -1,19 +1,23 @@
-"""Scores as text: five tables for people, or records for programs."""
+"""Scores as text: tables for people, or records for programs."""
 
-import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isnan, nan
 from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
 
 from breathbench.core.errors import unknown
+from breathbench.core.segments import SPEECH
 from breathbench.files import escaping
-from breathbench.scoring.metrics import EVENT_COUNTS, METRICS
+from breathbench.results.caveats import Caveats
+from breathbench.results.records import format_records
+from breathbench.scoring.counts import OVERALL
+from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, event_f1, time_f1
 
-TITLES = {metric.table: metric.table for metric in METRICS.values()}
-ROBUSTNESS = (("breath", "event_f1"), ("speech", "time_f1"))
+EVENT_HEADERS = ("R", "P", "M")
+EVENT_NOTE = "R, P, M: reference events, predicted events, pairs."
 _STYLES = {
     "table": ("simple", escaping.plain),
     "markdown": ("pipe", escaping.markdown),
@@ -22,27 +26,53 @@ _STYLES = {
 
 
 @dataclass(frozen=True)
+class Cell:
+    """Text and, for sorting and charts, any number behind it with its interval."""
+
+    text: str
+    value: float = nan
+    low: float = nan
+    high: float = nan
+
+    @property
+    def interval(self) -> str:
+        return "" if isnan(self.low) else f"({format_number(self.low)}, {format_number(self.high)})"
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.interval}".rstrip()
+
+
+@dataclass(frozen=True)
 class Table:
-    """Cells of text, of which the first `text_columns` align left."""
+    """The first `text_columns` align left. `caveats` add to the title and the notes."""
 
     title: str
     headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Any]]
     notes: Sequence[str] = ()
     text_columns: int = 1
+    caveats: Caveats | None = None
+
+    @property
+    def heading(self) -> str:
+        return self.caveats.heading(self.title) if self.caveats else self.title
+
+    @property
+    def footnotes(self) -> list[str]:
+        return [*self.notes, *(self.caveats.notes if self.caveats else ())]
 
     def render(self, format: str) -> str:
         """As `table`, `markdown` or `latex`, with all text escaped."""
         style, escape = _STYLES[format]
         alignment = ["left" if i < self.text_columns else "right" for i in range(len(self.headers))]
         body = tabulate(
-            [[escape(cell) for cell in row] for row in self.rows],
+            [[escape(str(cell)) for cell in row] for row in self.rows],
             [escape(header) for header in self.headers],
             tablefmt=style,
             disable_numparse=True,
             colalign=alignment if self.rows else None,
         )
-        title, notes = escape(self.title), [escape(note) for note in self.notes]
+        title, notes = escape(self.heading), [escape(note) for note in self.footnotes]
         if format == "latex":
             caption = rf"\caption{{{' '.join([title + '.', *notes])}}}"
             return "\n".join([r"\begin{table}", r"\centering", caption, body, r"\end{table}"])
@@ -52,105 +82,81 @@ class Table:
 
 
 def format_scores(scores: pd.DataFrame, format: str = "table") -> str:
-    """Scores as `table`, `markdown`, `latex`, `csv` or `json`.
+    """Scores from `run` or `score` as `table`, `markdown`, `latex`, `csv` or `json`.
 
     For people, scores under several conditions become robustness tables.
+
+    >>> from breathbench import score_segments
+    >>> both = {"a": [(0, 1, "speech"), (1, 2, "breath")]}
+    >>> format_scores(score_segments(both, both)).splitlines()[0]
+    'Event metrics (match iou, overlap 0.5, tolerance 0.1 s, pooled)'
     """
     if format in ("csv", "json"):
         return format_records(scores, format)
     if format not in _STYLES:
         raise unknown("format", format, [*_STYLES, "csv", "json"])
     several = "condition" in scores and scores["condition"].nunique() > 1
-    tables = _robustness_tables(scores) if several else _metric_tables(scores)
-    return "\n\n".join(table.render(format) for table in tables) + "\n"
+    build = _robustness_tables if several else metric_tables
+    return "\n\n".join(t.render(format) for t in build(scores, Caveats.from_table(scores))) + "\n"
 
 
-def format_records(frame: pd.DataFrame, format: str) -> str:
-    """Any frame as `json` or `csv`, at full precision. Undefined is null, or an empty cell."""
-    if format == "json":
-        records = frame.astype(object).where(frame.notna(), None).to_dict("records")
-        return json.dumps(records, indent=1) + "\n"
-    text = {
-        str(name): frame[name].map(lambda v: escaping.to_cell(v) if isinstance(v, str) else v)
-        for name in frame.select_dtypes(exclude=["number", "bool"])
-    }
-    headers = [escaping.to_cell(str(name)) for name in frame]
-    return frame.assign(**text).to_csv(index=False, header=headers, lineterminator="\n")
+def metric_tables(scores: pd.DataFrame, caveats: Caveats) -> Iterator[Table]:
+    """A table for each kind of metric, with a row for each label and segmenter."""
+    lines: dict[str, dict[str, dict[str, Any]]] = {}
+    for r in scores.to_dict("records"):
+        lines.setdefault(r["label"], {}).setdefault(r["segmenter"], {})[r["metric"]] = r
+    present = [metric for metric in METRICS.values() if metric.name in scores["metric"].array]
+    for title in dict.fromkeys(metric.table for metric in present):
+        metrics = [metric for metric in present if metric.table == title]
+        rows = [
+            [
+                Cell(label),
+                Cell(name + caveats.marks(name)),
+                *(score_cell(records.get(metric.name)) for metric in metrics),
+                *event_cells(next(iter(records.values()))),
+            ]
+            for label, segmenters in lines.items()
+            for name, records in segmenters.items()
+        ]
+        headers = ["class", "segmenter", *(metric.column for metric in metrics), *EVENT_HEADERS]
+        yield Table(f"{title} metrics", headers, rows, [EVENT_NOTE], 2, caveats)
+
+
+def score_cell(record: Mapping[Any, Any] | None) -> Cell:
+    """A record's value, with its deviation or its interval if it has one."""
+    if record is None or pd.isna(value := record["value"]):
+        return Cell("-")
+    spread = f" ± {format_number(record['std'])}" if "std" in record else ""
+    return Cell(
+        format_number(value) + spread, value, record.get("low", nan), record.get("high", nan)
+    )
+
+
+def event_cells(record: Mapping[Any, Any]) -> list[Cell]:
+    numbers = [record.get(name, nan) for name in EVENT_COUNTS]
+    return [Cell("-" if isnan(number) else f"{number:.0f}", number) for number in numbers]
 
 
 def format_number(value: float) -> str:
     return "-" if pd.isna(value) else f"{value:z.3f}"
 
 
-def _metric_tables(scores: pd.DataFrame) -> Iterator[Table]:
-    records = scores.to_dict("records")
-    cells = {(r["label"], r["segmenter"], r["metric"]): r for r in records}
-    lines = dict.fromkeys((r["label"], r["segmenter"]) for r in records)
-    labels = list(scores["label"].unique())
-    for table, title in TITLES.items():
-        metrics = [
-            m for m in METRICS.values() if m.table == table and m.name in scores["metric"].array
-        ]
-        rows = []
-        for label, segmenter in sorted(lines, key=lambda line: labels.index(line[0])):
-            row = [cells.get((label, segmenter, metric.name)) for metric in metrics]
-            if any_cell := next(filter(None, row), None):
-                events = [str(any_cell[name]) for name in EVENT_COUNTS]
-                rows.append([label, _marked(any_cell), *map(_cell, row), *events])
-        if rows:
-            headings = [f"{m.heading} ({m.unit})" if m.unit else m.heading for m in metrics]
-            yield Table(
-                f"{title} metrics{_setting(records[0])}",
-                ["class", "segmenter", *headings, "R", "P", "M"],
-                rows,
-                ["R, P, M: reference events, predicted events, pairs.", *_failures(scores)],
-                text_columns=2,
-            )
-
-
-def _robustness_tables(scores: pd.DataFrame) -> Iterator[Table]:
-    for label, metric in ROBUSTNESS:
-        chosen = scores[(scores["label"] == label) & (scores["metric"] == metric)]
-        records = chosen.to_dict("records")
-        cells = {(r["condition"], r["segmenter"]): _marked(r, _cell(r)) for r in records}
+def _robustness_tables(scores: pd.DataFrame, caveats: Caveats) -> Iterator[Table]:
+    """Speech is judged by its time, and the short sounds by their events."""
+    for label in scores["label"][scores["label"] != OVERALL].unique():
+        metric = time_f1 if label == SPEECH else event_f1
+        chosen = scores[(scores["label"] == label) & (scores["metric"] == metric.name)]
+        cells = {
+            (r["condition"], r["segmenter"]): f"{score_cell(r)}{' (!)' * bool(r.get('failures'))}"
+            for r in chosen.to_dict("records")
+        }
         segmenters = list(chosen["segmenter"].unique())
         yield Table(
-            f"Robustness: {label} {METRICS[metric].table.lower()} {METRICS[metric].heading}"
-            + _setting(records[0] | {"condition": ""}),
+            f"Robustness: {metric.title(label)}",
             ["condition", *segmenters],
             [
                 [condition, *(cells.get((condition, name), "-") for name in segmenters)]
                 for condition in chosen["condition"].unique()
             ],
-            _failures(scores),
+            caveats=replace(caveats, condition=""),
         )
-
-
-def _setting(record: dict[Any, Any]) -> str:
-    """What a reader must know to interpret a table that was copied alone."""
-    dataset = f" on {record['dataset']}" if record.get("dataset") else ""
-    synthetic = ", synthetic data" if record.get("synthetic") else ""
-    condition = f", {record['condition']}" if record.get("condition") else ""
-    by_model = str(record.get("labelled_by")).lower().startswith("model-labelled")
-    return f"{dataset}{synthetic}{', model-labelled' * by_model}{condition} ({record['rule']})"
-
-
-def _cell(record: dict[Any, Any] | None) -> str:
-    if record is None or pd.isna(record["value"]):
-        return "-"
-    spread = f" ± {format_number(record['std'])}" if "std" in record else ""
-    return format_number(record["value"]) + spread
-
-
-def _marked(record: dict[Any, Any], text: str | None = None) -> str:
-    return f"{text or record['segmenter']}{' (!)' if record.get('failures') else ''}"
-
-
-def _failures(scores: pd.DataFrame) -> list[str]:
-    if "failures" not in scores:
-        return []
-    failures = scores.groupby("segmenter", sort=False)["failures"].max()
-    return [
-        f"(!) {name} failed on {number} recording{'s' * (number != 1)}, scored as empty."
-        for name, number in failures[failures > 0].items()
-    ]

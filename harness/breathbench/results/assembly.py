@@ -1,6 +1,8 @@
 """From predictions to a result."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +12,7 @@ from breathbench.execution.prediction import Prediction
 from breathbench.files.storage import digest
 from breathbench.results.model import DatasetInfo, Location, Result, SegmenterInfo, Setup
 from breathbench.scoring.counts import Counts, count
+from breathbench.scoring.own_output import own_output
 from breathbench.scoring.rule import Rule
 from breathbench.scoring.scores import note_unscored, scores_from_counts
 
@@ -20,46 +23,29 @@ def assemble(
     rule: Rule,
     rows: Sequence[tuple[SegmenterInfo, Mapping[str, Prediction]]],
 ) -> Result:
-    recordings = scored.recordings
-    references = {r.id: r.reference or () for r in recordings}
-    predictions = {info.name: {id_: by[id_].segments for id_ in references} for info, by in rows}
-    everything = {r.id: [Segment(0, r.duration, SPEECH)] for r in recordings}
-    *each, all_speech = (
-        count(references, found, rule, name, scored.annotated, curves=True)
-        for name, found in [*predictions.items(), ("all speech", everything)]
-    )
-    note_unscored(counts := Counts.joined(each))
-    scores = scores_from_counts(counts, rule)
-    scores = scores.assign(
-        dataset=scored.name,
-        synthetic=scored.card.synthetic,
-        labelled_by=scored.card.labelled_by,
-        failures=scores["segmenter"].map({info.name: len(info.failures) for info, _ in rows}),
-    )
-    if setup.condition:
-        scores["condition"] = str(setup.condition)
-    return Result(
-        dataset=DatasetInfo(
-            name=scored.name,
-            location=location_of(scored),
-            fingerprint=fingerprint_of(scored, setup),
-            annotated=scored.annotated,
-            synthetic=scored.card.synthetic,
-            labelled_by=scored.card.labelled_by,
-            licence=scored.card.licence,
-            citation=scored.card.citation,
-        ),
+    references = {r.id: r.reference or () for r in scored.recordings}
+    ids = list(references)
+    predictions = {info.name: {id_: by[id_].segments for id_ in ids} for info, by in rows}
+    everything = {"all speech": {r.id: [Segment(0, r.duration, SPEECH)] for r in scored.recordings}}
+    note_unscored(counts := count_all(scored, predictions, rule))
+    described: dict[str, Any] = {
+        f.name: getattr(scored.card, f.name, None) for f in fields(DatasetInfo)
+    }
+    described |= {"name": scored.name, "annotated": scored.annotated}
+    described |= {"location": location_of(scored), "fingerprint": fingerprint_of(scored, setup)}
+    result = Result(
+        dataset=DatasetInfo(**described),
         setup=setup,
         rule=rule,
-        segmenters=[info for info, _ in rows],
-        recordings=pd.DataFrame(
-            [(r.id, r.speaker or "", round(r.duration, 6), r.fingerprint) for r in recordings],
-            columns=["recording", "speaker", "duration", "fingerprint"],
-        ),
+        segmenters=[
+            replace(info, own_output=len(own_output(references, predictions[info.name])))
+            for info, _ in rows
+        ],
+        recordings=recordings_of(scored),
         predictions=predictions,
-        counts=counts.to_table(list(references)),
-        all_speech=all_speech.to_table(list(references)),
-        scores=scores,
+        counts=counts.to_table(ids),
+        all_speech=count_all(scored, everything, rule).to_table(ids),
+        scores=scores_from_counts(counts, rule),
         timings=pd.DataFrame(
             [
                 (
@@ -71,6 +57,26 @@ def assemble(
             ],
             columns=["segmenter", "audio_seconds", "seconds"],
         ),
+    )
+    return replace(result, scores=result.caveats.added_to(result.scores))
+
+
+def count_all(
+    scored: Dataset, predictions: Mapping[str, Mapping[str, Sequence[Segment]]], rule: Rule
+) -> Counts:
+    references, annotated = {r.id: r.reference or () for r in scored.recordings}, scored.annotated
+    return Counts.joined(
+        [
+            count(references, by, rule, name, annotated, curves=True)
+            for name, by in predictions.items()
+        ]
+    )
+
+
+def recordings_of(scored: Dataset) -> pd.DataFrame:
+    return pd.DataFrame(
+        [(r.id, r.speaker or "", round(r.duration, 6), r.fingerprint) for r in scored.recordings],
+        columns=["recording", "speaker", "duration", "fingerprint"],
     )
 
 

@@ -1,8 +1,8 @@
 """A result as a folder of plain text. docs/running.md describes each file."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,63 +14,60 @@ from breathbench.files import escaping, guard
 from breathbench.files.storage import atomic_write, digest, read_versioned, to_json
 from breathbench.files.transaction import recover
 from breathbench.labels.writing import format_table
-from breathbench.reports.tables import format_records
 from breathbench.results import paths
+from breathbench.results.caveats import Caveats
+from breathbench.results.migration import from_format_1
 from breathbench.results.model import DatasetInfo, Result, SegmenterInfo, Setup
+from breathbench.results.records import format_records
+from breathbench.scoring.counts import COLUMNS
 from breathbench.scoring.rule import Rule
 
-FORMAT = 1
+FORMAT = 2
 RESULT_FILE = "result.json"
 
 _TABLES = ("recordings", "counts", "all_speech", "scores", "timings")
-_TEXT = (
-    "segmenter",
-    "recording",
-    "speaker",
-    "fingerprint",
-    "label",
-    "metric",
-    "rule",
-    "dataset",
-    "labelled_by",
-    "condition",
-)
+_TEXT = ["segmenter", "recording", "speaker", "fingerprint", "label", "metric"]
+_TEXT += [field.name for field in fields(Caveats) if field.type is str]
 _DECIMALS = ("value", "std", "start", "end")
+_COLUMNS = {*_TEXT, *_DECIMALS, *COLUMNS, *vars(Caveats()), "duration", "audio_seconds", "seconds"}
+_PREDICTION = re.compile(r".*,(,,|\d+\.\d{6},\d+\.\d{6},\w+)")
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Header:
+    """result.json. Besides the format, its fields are the `Result`'s."""
+
     format: int = FORMAT
     dataset: DatasetInfo
     setup: Setup
     rule: Rule
+    classes: tuple[str, ...] = ()
+    kept_slivers: bool = False
     segmenters: list[SegmenterInfo]
 
 
-def check_destination(folder: Path) -> tuple[guard.OutputFolder, list[str]]:
-    """Refuse a folder that a result may not replace. Returns it, and the files of its result."""
+_IN_HEADER = [field.name for field in fields(_Header) if field.name != "format"]
+
+
+def check_destination(folder: Path, segmenters: Iterable[str] = ()) -> None:
+    """Refuse, before a long run, a folder in which these segmenters' result could not be saved."""
     guard.check_destination(folder, RESULT_FILE, "result")
-    fixed = [RESULT_FILE, *(f"{name}.csv" for name in _TABLES)]
-    files = list(fixed)
-    for segmenter in _read_header(folder).segmenters if (folder / RESULT_FILE).exists() else ():
-        file = _predictions_file(segmenter.name)
-        if (folder / file).resolve() != segmenter.label_files:
-            files.append(file.as_posix())
-    destination = guard.OutputFolder(folder, unrecorded=files)
-    destination.check(fixed)
-    return destination, files
+    names = [RESULT_FILE, *(f"{name}.csv" for name in _TABLES), *map(_predictions_file, segmenters)]
+    guard.OutputFolder(folder, unrecorded=_own_files(folder)).check(names)
 
 
 def save_result(result: Result, folder: str | Path) -> None:
-    """Write a result. An earlier one there is replaced whole or not at all."""
+    """Write a result as a folder of plain text.
+
+    An earlier result there is replaced whole or not at all. Files that breathbench did not write,
+    or that were edited since, are never replaced or deleted.
+    """
     folder = Path(folder).expanduser().resolve()
-    destination, earlier = check_destination(folder)
-    inputs = {segmenter.label_files for segmenter in result.segmenters}
+    check_destination(folder)
+    earlier, inputs = _own_files(folder), {info.label_files for info in result.segmenters}
     stale = [file for file in earlier if inputs.isdisjoint([folder / file, (folder / file).parent])]
-    header = _Header(
-        dataset=result.dataset, setup=result.setup, rule=result.rule, segmenters=result.segmenters
-    )
-    with destination.replacing(remove=stale) as staged:
+    header = _Header(**{name: getattr(result, name) for name in _IN_HEADER})
+    with guard.OutputFolder(folder, unrecorded=earlier).replacing(remove=stale) as staged:
         atomic_write(staged / RESULT_FILE, to_json(header, partial(paths.encode, folder)))
         for name in _TABLES:
             atomic_write(staged / f"{name}.csv", format_records(getattr(result, name), "csv"))
@@ -78,11 +75,16 @@ def save_result(result: Result, folder: str | Path) -> None:
             atomic_write(staged / _predictions_file(name), format_table(predictions))
 
 
+def remove_result(folder: Path) -> None:
+    """Delete the files of a result that are still as we wrote them."""
+    files = _own_files(folder)
+    with guard.OutputFolder(folder, unrecorded=files).replacing(remove=files):
+        pass
+
+
 def load_result(folder: str | Path) -> Result:
-    """Read a folder that `run --out` wrote."""
-    folder = Path(folder).expanduser()
-    folder = folder.parent if folder.name == RESULT_FILE else folder
-    recover(folder)
+    """Read a folder that `run --out` wrote, in this release or an earlier one."""
+    recover(folder := result_folder(folder))
     if not (folder / RESULT_FILE).is_file():
         raise InputError(
             f"{folder} is not a result folder: it has no {RESULT_FILE}. "
@@ -93,22 +95,26 @@ def load_result(folder: str | Path) -> Result:
     try:
         tables = {name: _read_table(folder / f"{name}.csv") for name in _TABLES}
         ids = tables["recordings"]["recording"].tolist()
+        classes = {*tables["counts"]["label"], *header.dataset.annotated}
         for name, copies in (("counts", len(names)), ("all_speech", 1)):
-            if tables[name]["recording"].tolist() != ids * (
-                tables["counts"]["label"].nunique() * copies
-            ):
+            if tables[name]["recording"].tolist() != ids * (len(classes) * copies) or not classes:
                 raise ValueError(f"{name}.csv does not have each recording's rows, in order")
         predictions = {n: _read_predictions(folder / _predictions_file(n), ids) for n in names}
+        stored = {name: getattr(header, name) for name in _IN_HEADER}
+        result = Result(predictions=predictions, **stored, **tables)
+        return from_format_1(result) if header.format == 1 else result
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{folder} is damaged ({error}). Restore it or run it again.") from error
-    return Result(
-        dataset=header.dataset,
-        setup=header.setup,
-        rule=header.rule,
-        segmenters=header.segmenters,
-        predictions=predictions,
-        **tables,
-    )
+
+
+def as_result(result: Result | str | Path) -> Result:
+    return result if isinstance(result, Result) else load_result(result)
+
+
+def result_folder(path: str | Path) -> Path:
+    """A result may be named by its folder or by its result.json."""
+    path = Path(path).expanduser()
+    return path.parent if path.name == RESULT_FILE else path
 
 
 def file_name(name: str) -> str:
@@ -117,8 +123,27 @@ def file_name(name: str) -> str:
     return safe if safe == name else f"{safe}-{digest(name)[:6]}"
 
 
-def _predictions_file(segmenter: str) -> Path:
-    return Path("predictions", f"{file_name(segmenter)}.csv")
+def _predictions_file(segmenter: str) -> str:
+    return f"predictions/{file_name(segmenter)}.csv"
+
+
+def _own_files(folder: Path) -> list[str]:
+    """The files of the result in a folder that look as we write them.
+
+    The guard's ledger has the last word, but format 1 has none.
+    """
+    if not (folder / RESULT_FILE).exists():
+        return []
+    segmenters = _read_header(folder).segmenters
+    inputs = {info.label_files for info in segmenters}
+    own = [RESULT_FILE]
+    for name in [*(f"{n}.csv" for n in _TABLES), *(_predictions_file(i.name) for i in segmenters)]:
+        if (path := folder / name).is_file() and path.resolve() not in inputs:
+            header, *rows = path.read_text("utf-8", "replace").rstrip("\n").split("\n")
+            as_written = "/" not in name or all(map(_PREDICTION.fullmatch, rows))
+            if as_written and _COLUMNS.issuperset(header.split(",")):
+                own.append(name)
+    return own
 
 
 def _read_header(folder: Path) -> _Header:
@@ -146,7 +171,7 @@ def _read_table(path: Path) -> pd.DataFrame:
         name for name in table.select_dtypes(exclude=["number", "bool"]) if name not in _TEXT
     ]:
         raise ValueError(f"{path.name} has text in its column {spoilt[0]}")
-    for column in table.columns.intersection(list(_TEXT)):
+    for column in table.columns.intersection(_TEXT):
         if any(cell.startswith("'") for cell in table[column].unique()):
             table[column] = table[column].map(escaping.from_cell)
     return table

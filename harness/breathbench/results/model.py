@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from breathbench.audio.conditions import Condition
-from breathbench.core.segments import Segment
+from breathbench.core.segments import CLASSES, Segment
 from breathbench.labels.options import Reading
+from breathbench.results.caveats import Caveats
+from breathbench.scoring.counts import Counts
 from breathbench.scoring.rule import Rule
 
 
@@ -29,7 +32,10 @@ class DatasetInfo:
     # Covers the scored recordings' sound and labels, and the condition with its seed.
     fingerprint: str
     annotated: tuple[str, ...]
+    # These are copied from the card's fields of the same names.
+    description: str = ""
     synthetic: bool = False
+    spliced: bool = False
     labelled_by: str = ""
     licence: str = ""
     citation: str = ""
@@ -68,11 +74,17 @@ class SegmenterInfo:
     training_data: list[str] = field(default_factory=list)
     # Recording -> what went wrong. Each is scored as an empty prediction.
     failures: dict[str, str] = field(default_factory=dict)
+    # The number of recordings whose reference is this segmenter's own output.
+    own_output: int = 0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
-    """A run in memory. `save_result` and `load_result` keep it as a folder."""
+    """A run in memory. `save_result` and `load_result` keep it as a folder.
+
+    `scores` is what `run` returns, and `predictions[segmenter][recording]` has the segments, in
+    seconds. The other tables are those of the folder, which docs/running.md describes.
+    """
 
     dataset: DatasetInfo
     setup: Setup
@@ -89,6 +101,26 @@ class Result:
     scores: pd.DataFrame
     # segmenter, audio_seconds, seconds: segmenting on one thread, without loading or decoding.
     timings: pd.DataFrame
+    # The classes that segmenters could return when it was made.
+    classes: tuple[str, ...] = CLASSES
+    # Its labels have ignored time, and it was scored before slivers beside that were dropped.
+    kept_slivers: bool = False
+
+    @cached_property
+    def arrays(self) -> Counts:
+        return Counts.from_table(self.counts, self.dataset.annotated)
+
+    @property
+    def caveats(self) -> Caveats:
+        return Caveats().about(
+            self.dataset,
+            dataset=self.dataset.name,
+            rule=f"{self.rule}{', slivers kept as in 0.1.0' * self.kept_slivers}",
+            split=self.setup.split or "",
+            condition=str(self.setup.condition or ""),
+            failures={info.name: len(info.failures) for info in self.segmenters},
+            own_output={info.name: info.own_output for info in self.segmenters},
+        )
 
     @property
     def failed(self) -> bool:

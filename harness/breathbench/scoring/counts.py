@@ -15,6 +15,7 @@ from breathbench.scoring.metrics import COUNTS, Count, Floats
 from breathbench.scoring.rule import Rule
 
 OVERALL = "overall"
+COLUMNS = list(dict.fromkeys([*COUNTS, *(name for curve in CURVES for name in curve.counts)]))
 _KEYS = ["segmenter", "label", "recording"]
 
 
@@ -34,9 +35,8 @@ class Counts:
         """A count that the table lacks, because it is older, is NaN, and so are its metrics."""
         segmenters, classes = list(table["segmenter"].unique()), list(table["label"].unique())
         shape = (len(segmenters), len(classes), -1)
-        names = dict.fromkeys([*COUNTS, *(name for curve in CURVES for name in curve.counts)])
-        table = table.reindex(columns=list(names))
-        columns = {name: table[name].to_numpy().reshape(shape) for name in names}
+        table = table.reindex(columns=COLUMNS)
+        columns = {name: table[name].to_numpy().reshape(shape) for name in COLUMNS}
         return cls(segmenters, classes, annotated, columns)
 
     def to_table(self, recordings: Sequence[str]) -> pd.DataFrame:
@@ -73,6 +73,14 @@ class Counts:
         """The rows of a table: the main classes, `overall`, and the optional classes."""
         return [*self.classes[: self._main], OVERALL, *self.classes[self._main :]]
 
+    @property
+    def scored_labels(self) -> list[str]:
+        """The labels that have scores, given what the reference marks."""
+        whole = all(name in self.annotated for name in self.classes[: self._main])
+        return [
+            name for name in self.labels if name in self.annotated or (name == OVERALL and whole)
+        ]
+
     def with_overall(self, values: Count, combine: Callable[..., Any] = np.mean) -> Count:
         """Turn the second axis from classes into `labels`."""
         main, optional = values[:, : self._main], values[:, self._main :]
@@ -86,6 +94,18 @@ class Counts:
     def total(self, name: str) -> Count:
         """One count over all the recordings, by segmenter and label."""
         return self.with_overall(self.columns[name].sum(axis=-1), np.sum)
+
+    def agreeing(self, within: int) -> Count:
+        """By segmenter and recording: the number of reference events, or 0 if the sides differ.
+
+        They may differ by `within` microseconds for each event of the marked classes.
+        """
+        marked = [name in self.annotated for name in self.classes]
+        events, reference, predicted, shared = (
+            self.columns[name][:, marked].sum(axis=1)
+            for name in ("reference_events", "reference_us", "predicted_us", "shared_us")
+        )
+        return np.where(reference + predicted - 2 * shared <= within * events, events, 0)
 
     @property
     def _main(self) -> int:

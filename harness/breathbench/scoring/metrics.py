@@ -46,6 +46,15 @@ class Metric:
     counts: tuple[str, ...]
     formula: Callable[..., Ratio]
 
+    @property
+    def column(self) -> str:
+        return f"{self.heading} ({self.unit})" if self.unit else self.heading
+
+    def title(self, label: str) -> str:
+        """Its name away from its table, as in "breath event F1"."""
+        name = self.name.replace("_", " ").replace("f1", "F1").replace("iou", "IoU")
+        return f"{label} {name}{self.column.removeprefix(self.heading)}"
+
     def ratio(self, counts: Mapping[str, Count]) -> Ratio:
         return self.formula(*[counts[name] for name in self.counts])
 

@@ -10,7 +10,11 @@ from breathbench.core.messages import note
 from breathbench.core.segments import CLASSES, Segment
 from breathbench.scoring.counts import OVERALL, Counts, count
 from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Floats, Metric, divide
+from breathbench.scoring.own_output import own_output
 from breathbench.scoring.rule import Rule
+
+# In microseconds: the most that saving a label file again moves an event's two ends.
+_ROUNDING = 10_000
 
 
 def score_segments(
@@ -25,6 +29,7 @@ def score_segments(
 
     Both sides map the same recording ids to (start, end, label), in seconds. `cough` has rows only
     if a reference marks one. `annotated` names classes to score even though none does.
+    `own_output` counts the recordings whose two sides are the same, up to rounding.
 
     >>> scores = score_segments({"a": [(1, 2, "breath")]}, {"a": [(1.2, 2, "breath")]})
     >>> scores.set_index(["label", "metric"]).value["breath", "time_recall"]
@@ -38,13 +43,20 @@ def score_segments(
     if not references:
         raise InputError("There are no recordings to score.")
     rule = rule or Rule()
+    references, predictions = (
+        {id_: rows if isinstance(rows, list) else list(rows) for id_, rows in side.items()}
+        for side in (references, predictions)
+    )
     counts = count(references, predictions, rule, name, annotated)
     note_unscored(counts)
-    return scores_from_counts(counts, rule)
+    # Comparing the segments costs as much as scoring them, so the counts rule it out first.
+    suspect = counts.agreeing(within=_ROUNDING).any()
+    own = len(own_output(references, predictions)) if suspect else 0
+    return scores_from_counts(counts, rule, own_output=own)
 
 
-def scores_from_counts(counts: Counts, rule: Rule) -> pd.DataFrame:
-    """A row for each segmenter, label and metric. An undefined value is NaN."""
+def scores_from_counts(counts: Counts, rule: Rule, **constants: object) -> pd.DataFrame:
+    """A row for each segmenter, label and metric, with `constants` as further columns."""
     columns, segmenters, labels = counts.columns, counts.segmenters, counts.labels
     if pooled := rule.average == "pooled":
         columns = {name: column.sum(axis=-1, keepdims=True) for name, column in columns.items()}
@@ -62,7 +74,7 @@ def scores_from_counts(counts: Counts, rule: Rule) -> pd.DataFrame:
         table["std"] = np.sqrt(defined_mean(squares, lost_degrees=1)).ravel()
     for name in EVENT_COUNTS:
         table[name] = np.repeat(counts.total(name), len(METRICS))
-    return pd.DataFrame({**table, "rule": str(rule)}, copy=False)
+    return pd.DataFrame({**table, "rule": str(rule), **constants}, copy=False)
 
 
 def note_unscored(counts: Counts) -> None:

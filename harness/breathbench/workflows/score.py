@@ -21,6 +21,7 @@ from breathbench.labels.collection import collected, entries_at
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_ids, pair_names
+from breathbench.results.caveats import Caveats
 from breathbench.scoring.rule import RuleSettings
 from breathbench.scoring.scores import score_segments
 
@@ -62,7 +63,7 @@ def score(
         name=prediction.stem if prediction.is_file() else prediction.resolve().name,
         annotated=card.annotated,
     )
-    return scores.assign(dataset=card.name, synthetic=card.synthetic, labelled_by=card.labelled_by)
+    return Caveats.from_table(scores).about(card, dataset=card.name).added_to(scores)
 
 
 def read_predictions(path: Path, dataset: Dataset) -> Collection:

@@ -130,7 +130,7 @@ def segment_files(
                 note(error if blamed else f"{job.name} failed on {item.audio}: {error}")
     batch = [done[name] for name in files]
     if folder and summary:
-        from breathbench.reports.tables import format_records
+        from breathbench.results.records import format_records
 
         table = format_records(summarise_batch(batch), "csv")
         folder.write(SUMMARY_FILE, table, [str(path.resolve()) for path in given])

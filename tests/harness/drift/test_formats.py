@@ -28,7 +28,7 @@ def saying(text, report):
         movers=[Mover(text, 1.0, "breath", "time_f1", 0.0, 1.0)],
         changes=[Change(text, text, text)],
     )
-    return replace(report, dataset=replace(report.dataset, name=text), segmenters=[segmenter])
+    return replace(report, caveats=replace(report.caveats, dataset=text), segmenters=[segmenter])
 
 
 def test_the_table_gives_old_new_the_difference_and_a_verdict(report):

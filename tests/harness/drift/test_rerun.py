@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 import breathbench
-from breathbench.scoring.metrics import METRICS, Metric
+from breathbench.scoring.metrics import METRICS
 
 EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
 
@@ -80,7 +81,7 @@ def test_cached_predictions_are_not_used(check, monkeypatch, empty_cache):
 
 
 def test_a_change_in_the_scorer_is_caught(project, monkeypatch):
-    wrong = Metric("time_iou", "iou", "", "", "highest", METRICS["time_f1"].ratio)
+    wrong = replace(METRICS["time_f1"], name="time_iou")
     monkeypatch.setitem(METRICS, "time_iou", wrong)
     (gate,) = breathbench.check("baseline", jobs=1).segmenters
     assert {difference.metric for difference in gate.differences} == {"time_iou"}

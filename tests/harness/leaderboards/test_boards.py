@@ -156,7 +156,7 @@ def test_only_comparable_results_share_a_board(make_result):
         make_result({"b": [2] * 8}, rule=Rule(match="collar", overlap=0.9)),
     ]
     boards = leaderboard(results)
-    assert [len(board.entrants) for board in boards] == [2] * 5
+    assert [len(board.segmenters) for board in boards] == [2] * 5
     assert "toy, synthetic data, snr=10 (match iou" in format_leaderboard(boards[3])
 
 
@@ -174,11 +174,14 @@ def test_the_seed_fixes_the_intervals(make_result):
     assert first["low"] == pytest.approx(other["low"], abs=0.01)
 
 
-def test_an_unmarked_class_is_not_ranked(make_result, caplog):
-    (board,) = leaderboard(make_result(FOUND, marked=[0] * 8))
-    assert not ranks(board)
-    assert "Add --label speech" in caplog.text
-    assert "<table>" in format_leaderboard(board, "html")
+def test_a_board_ranks_by_a_class_that_is_marked(make_result, caplog):
+    result = make_result(FOUND, marked=[0] * 8)
+    (board,) = leaderboard(result)
+    assert (board.label, len(ranks(board)), caplog.text.count("ranked")) == ("speech", 2, 0)
+    for format in ("table", "html"):
+        assert "breath time went" not in format_leaderboard(board, format)
+    assert leaderboard(result, label="breath")[0].label == "speech"
+    assert "toy has no breath scores, so it is ranked by speech" in caplog.text
 
 
 def test_by_splits_on_a_manifest_column(clinic):

@@ -16,8 +16,10 @@ def test_the_worst_come_first_and_more_mistakes_break_ties(make_result):
 
 
 def test_an_unmarked_class_has_no_worst(make_result):
+    result = make_result({"a": [1]}, marked=[0])
+    assert worst_recordings(result)["label"].tolist() == ["speech"]
     with pytest.raises(InputError, match="marks no breath"):
-        worst_recordings(make_result({"a": [1]}, marked=[0]))
+        worst_recordings(result, label="breath")
 
 
 def test_the_command_lists_and_marks_failures(cli, clinic):

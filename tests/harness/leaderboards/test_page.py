@@ -27,7 +27,7 @@ def browser():
 def boards(make_result):
     found = {
         "low": [(2, 0.1), (3, 0.1), (1, 0.1)],
-        ODD: [6, 6, 5],
+        ODD: [(6, 0.02), (6, 0.02), 5],
         "blind": [0] * 3,
         "mid": [4, 2, 5],
     }

@@ -131,7 +131,7 @@ def test_a_damaged_table_is_refused(result, tmp_path, name):
 
 def test_a_newer_folder_is_refused(result, tmp_path):
     save_result(result, out := tmp_path / "result")
-    (out / "result.json").write_text(json.dumps({"format": 2}))
+    (out / "result.json").write_text(json.dumps({"format": 3}))
     for attempt in (load_result, lambda folder: save_result(result, folder)):
         with pytest.raises(InputError, match="from a newer breathbench"):
             attempt(out)

@@ -29,7 +29,7 @@ def command(
     recording: str | None,
     segmenters: tuple[str, ...],
     metric: str,
-    label: str,
+    label: str | None,
     top: int,
     output_format: str,
     out: Path | None,
@@ -43,7 +43,7 @@ def command(
     """
     import breathbench
     from breathbench.files.guard import write_file
-    from breathbench.leaderboards.inspection import format_worst
+    from breathbench.workflows.inspection import format_worst
 
     if recording is None:
         if out or view["start"] or view["end"] is not None:

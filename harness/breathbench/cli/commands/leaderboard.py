@@ -49,7 +49,7 @@ def command(
     import breathbench
     from breathbench.files.guard import write_file
 
-    output_format = output_format or _FORMATS.get(out.suffix.lower() if out else "", "table")
+    output_format = _format_for(out, output_format)
     if rest["spectrograms"] and output_format != "html":
         raise InputError("Only the HTML page can hold spectrograms. Add --format html.")
     text = breathbench.format_leaderboard(breathbench.leaderboard(results, **rest), output_format)
@@ -59,3 +59,14 @@ def command(
     else:
         # As bytes, because a page says that it is UTF-8 whatever the terminal's encoding.
         click.echo(text if output_format == "table" else text.encode(), nl=False)
+
+
+def _format_for(out: Path | None, chosen: str | None) -> str:
+    if not out or not out.suffix or out.is_dir():
+        return chosen or "table"
+    if (named := _FORMATS.get(out.suffix.lower())) is None:
+        raise InputError(
+            f"breathbench does not write {out.suffix} leaderboards. "
+            f"Give --out a name that ends in one of {', '.join(_FORMATS)}."
+        )
+    return chosen or named

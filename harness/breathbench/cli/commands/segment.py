@@ -48,7 +48,7 @@ def command(
     if out:
         breathbench.note(f"Wrote the labels of {len(cut)} of {len(batch)} recordings to {out}.")
     elif summary:
-        from breathbench.reports.tables import format_records
+        from breathbench.results.records import format_records
 
         table = breathbench.summarise_batch(batch)
         click.echo(format_records(table, "json" if format == "json" else "csv"), nl=False)

@@ -1,17 +1,15 @@
-"""What every format says about a board, besides its figures."""
-
-from collections.abc import Mapping
+"""What every format says about a board, besides its scores."""
 
 import numpy as np
 
-from breathbench.leaderboards.lineup import ALL_SPEECH
+from breathbench.leaderboards.merging import ALL_SPEECH
 from breathbench.leaderboards.model import Board
+from breathbench.results.caveats import counted
 from breathbench.scoring.bootstrap import RESAMPLES
 from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 
 FEW_SPEAKERS = 10
-EVENTS = "R, P, M: reference events, predicted events, pairs."
 
 
 def method(seed: int) -> list[str]:
@@ -30,18 +28,11 @@ def method(seed: int) -> list[str]:
     ]
 
 
-def title(board: Board) -> str:
-    """The data, with all that must not be lost when a table is copied alone."""
-    group = f"{board.by} = {board.group}" if board.group else ""
-    split = f"{board.split} split" if board.split else ""
-    parts = [board.dataset, "synthetic data" * board.synthetic, split, board.condition, group]
-    return ", ".join(filter(None, parts))
-
-
 def facts(board: Board) -> dict[str, str]:
     known = {
+        "Dataset": board.description,
         "Labels made by": labelled_by(board),
-        "Rule": str(board.rule),
+        "Rule": board.caveats.rule,
         "Data": size(board),
         "Licence": board.licence,
         "Citation": board.citation,
@@ -51,7 +42,7 @@ def facts(board: Board) -> dict[str, str]:
 
 
 def labelled_by(board: Board) -> str:
-    return board.labelled_by.rstrip(".") or "not stated (labelled_by in dataset.toml)"
+    return board.caveats.labelled_by.rstrip(".") or "not stated (labelled_by in dataset.toml)"
 
 
 def size(board: Board) -> str:
@@ -60,14 +51,9 @@ def size(board: Board) -> str:
     return f"{counted(board.recordings, 'recording')}{speakers}, {length}"
 
 
-def figure_name(label: str, metric: str) -> str:
-    unit = f" ({METRICS[metric].unit})" if METRICS[metric].unit else ""
-    return f"{label} {metric.replace('_', ' ').replace('f1', 'F1').replace('iou', 'IoU')}{unit}"
-
-
 def ranked_by(board: Board) -> str:
     best = {"zero": "nearest to zero"}.get(first := METRICS[board.metric].best, first)
-    return f"Ranked by {figure_name(board.label, board.metric)}, {best} first"
+    return f"Ranked by {METRICS[board.metric].title(board.label)} ({best} first)"
 
 
 def resampled(board: Board) -> str:
@@ -113,11 +99,3 @@ def verdict(board: Board) -> list[str]:
     else:
         lead = f"First place is open: {leader} is tied with {'; '.join(tied)}."
     return [f"{lead} Ties between neighbouring ranks: {neighbours.sum()} of {neighbours.size}."]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def listed(values: Mapping[str, object], between: str) -> str:
-    return ", ".join(f"{key}{between}{value}" for key, value in values.items())

@@ -1,0 +1,88 @@
+"""What a reader must know of a table that was copied alone. Every table takes it from here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caveats:
+    """Each field is also a column of the scores, so that CSV and JSON say the same."""
+
+    rule: str = ""
+    dataset: str = ""
+    synthetic: bool = False
+    spliced: bool = False
+    labelled_by: str = ""
+    split: str = ""
+    condition: str = ""
+    # By segmenter, the number of recordings on which it failed...
+    failures: Mapping[str, int] = field(default_factory=dict)
+    # ...and the number whose reference is its own output.
+    own_output: Mapping[str, int] = field(default_factory=dict)
+
+    def about(self, card: object, **rest: Any) -> Self:
+        """With the fields that a dataset's card, or a result's copy of it, has too."""
+        shared = {name: getattr(card, name) for name in vars(self) if hasattr(card, name)}
+        return replace(self, **shared | rest)
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame) -> Self:
+        """From whichever of its columns a table has."""
+        values: dict[str, Any] = {}
+        for name, default in vars(cls()).items():
+            if name in table and isinstance(default, Mapping):
+                values[name] = table.groupby("segmenter", sort=False)[name].max().to_dict()
+            elif name in table and (known := table[name].dropna().tolist()):
+                values[name] = known[0]
+        return cls(**values)
+
+    def added_to(self, table: pd.DataFrame) -> pd.DataFrame:
+        columns = {
+            name: [value.get(segmenter, 0) for segmenter in table["segmenter"].tolist()]
+            if isinstance(value, Mapping)
+            else value
+            for name, value in vars(self).items()
+        }
+        return table.assign(**columns)
+
+    @property
+    def data(self) -> str:
+        """The dataset and what kind it is, as in "demo, synthetic data, snr=10"."""
+        labelled_by = self.labelled_by.lower()
+        parts = [
+            self.dataset,
+            "synthetic data" * self.synthetic,
+            "spliced data" * (self.spliced or labelled_by.startswith("spliced")),
+            "model-labelled" * labelled_by.startswith("model-labelled"),
+            self.split and f"{self.split} split",
+            self.condition,
+        ]
+        return ", ".join(filter(None, parts))
+
+    def heading(self, title: str) -> str:
+        return f"{title}{self.data and f' on {self.data}'} ({self.rule})"
+
+    def marks(self, segmenter: str) -> str:
+        """What follows a segmenter's name. The notes explain it."""
+        failed, own = self.failures.get(segmenter), self.own_output.get(segmenter)
+        return " (!)" * bool(failed) + " (own output)" * bool(own)
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"(!) {name} failed on {counted(number, 'recording')} of the run, scored as empty."
+            for name, number in self.failures.items()
+            if number
+        ] + [
+            f"{name} is scored against its own output on {counted(number, 'recording')} of the "
+            "run. Those scores say nothing of its accuracy."
+            for name, number in self.own_output.items()
+            if number
+        ]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,106 @@
+"""Whether results measure the same thing, and which of their recordings belong together."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from breathbench.core.errors import InputError, listing
+from breathbench.dataset.model import Dataset
+from breathbench.results.assembly import count_all, fingerprint_of, recordings_of
+from breathbench.results.model import Result
+from breathbench.scoring.counts import Counts
+from breathbench.scoring.events import Integers
+
+_RUN_AGAIN = "make a new result with `breathbench run --out`."
+_SLIVERS = (
+    "the scoring rule differs. The labels have ignored time, and the older result counted the "
+    f"slivers of events beside it, which are now dropped. To go on, {_RUN_AGAIN}"
+)
+
+
+def difference(first: Result, second: Result) -> str | None:
+    """Why two results cannot be compared, and what to do about it. None if they can."""
+    if str(first.rule) != str(second.rule):  # the text has each setting that is in force
+        return (
+            f"the scoring rule differs: ({first.rule}) against ({second.rule}). "
+            f"Run both with one rule, or {_RUN_AGAIN}"
+        )
+    if first.dataset.fingerprint == second.dataset.fingerprint:
+        return _SLIVERS if first.kept_slivers != second.kept_slivers else None
+    before, after = (
+        f"{setup.condition} with seed {setup.seed}" if setup.condition else "clean audio"
+        for setup in (first.setup, second.setup)
+    )
+    if before != after:
+        return f"one scored {before} and the other {after}. Run both under one condition."
+    return _other_dataset(first, second.recordings, second.dataset.annotated)
+
+
+def require_dataset(result: Result, scored: Dataset) -> None:
+    if fingerprint_of(scored, result.setup) != result.dataset.fingerprint:
+        reason = _other_dataset(result, recordings_of(scored), scored.annotated)
+        raise InputError(f"Not comparable: {reason}")
+
+
+def under_todays_rule(result: Result, scored: Dataset) -> Result:
+    """A result that kept slivers is as good as a new one if it had none. Its labels can tell."""
+    pairs = paired_recordings(result, scored)
+    predictions = {
+        name: {pairs[id_]: segments for id_, segments in found.items()}
+        for name, found in result.predictions.items()
+    }
+    by_id = {recording.id: recording for recording in scored.recordings}
+    in_order = scored.only(by_id[pairs[id_]] for id_ in result.recordings["recording"])
+    now, then = count_all(in_order, predictions, result.rule).columns, result.arrays.columns
+    # Dropping a sliver always takes time from one side.
+    if not all(np.array_equal(now[name], then[name]) for name in ("reference_us", "predicted_us")):
+        raise InputError(f"Not comparable: {_SLIVERS}")
+    return replace(result, kept_slivers=False)
+
+
+def recording_order(recordings: pd.DataFrame, counts: Counts) -> Integers:
+    """An order that goes by sound, not by name. Copies of a sound go by what their labels mark."""
+    marked = [*counts.columns["reference_events"][0], *counts.columns["reference_us"][0]]
+    sounds, ids = (recordings[column].to_numpy(str) for column in ("fingerprint", "recording"))
+    return np.lexsort([ids, *marked, sounds]).astype(np.int64)
+
+
+def paired_recordings(result: Result, other: Result | Dataset) -> dict[str, str]:
+    """From a result's ids to those of a comparable result, or of its dataset after any renaming."""
+    if isinstance(other, Dataset):
+        nothing = {"": dict.fromkeys((recording.id for recording in other.recordings), ())}
+        second = recordings_of(other), count_all(other, nothing, result.rule)
+    else:
+        second = other.recordings, other.arrays
+    ours, theirs = (
+        recordings["recording"].iloc[recording_order(recordings, counts)].tolist()
+        for recordings, counts in ((result.recordings, result.arrays), second)
+    )
+    return dict(zip(ours, theirs, strict=True))
+
+
+def _sounds(recordings: pd.DataFrame) -> Iterable[tuple[str, str]]:
+    return zip(recordings["recording"], recordings["fingerprint"], strict=True)
+
+
+def _other_dataset(result: Result, recordings: pd.DataFrame, annotated: Sequence[str]) -> str:
+    then, now = dict(_sounds(result.recordings)), dict(_sounds(recordings))
+    old_sounds, new_sounds = set(then.values()), set(now.values())
+    changed = {
+        "missing": [id_ for id_ in then if id_ not in now and then[id_] not in new_sounds],
+        "added": [id_ for id_ in now if id_ not in then and now[id_] not in old_sounds],
+        "other audio": [id_ for id_ in then if now.get(id_, then[id_]) != then[id_]],
+    }
+    reasons = [f"{how}: {listing(ids, 5)}" for how, ids in changed.items() if ids]
+    if not reasons and len(then) != len(now):
+        reasons.append(f"{len(then)} recordings became {len(now)}")
+    if tuple(annotated) != result.dataset.annotated:
+        reasons.append(f"it now annotates {listing(annotated) or 'nothing'}")
+    noise = " or the noise" if result.setup.condition and result.setup.condition.noise else ""
+    reason = "; ".join(reasons) or f"the same audio, but the reference labels{noise} changed"
+    return (
+        f"the dataset differs from the {result.dataset.name} that was scored ({reason}). "
+        f"Give the dataset as it was with --dataset, or {_RUN_AGAIN}"
+    )

@@ -1,0 +1,157 @@
+"""Error analysis: which recordings went worst, and what each segmenter made of one."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from breathbench.core.errors import InputError, listing, unknown
+from breathbench.core.names import numbered
+from breathbench.dataset.model import Dataset, Recording
+from breathbench.reports.tables import EVENT_HEADERS, EVENT_NOTE, Table, event_cells, score_cell
+from breathbench.results.caveats import Caveats
+from breathbench.results.datasets import scored_recordings
+from breathbench.results.folder import as_result
+from breathbench.results.model import Result
+from breathbench.results.records import format_records
+from breathbench.scoring.events import Integers
+from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Count, Floats, Metric
+from breathbench.scoring.scores import checked_metric, defined_mean
+
+
+def worst_recordings(
+    result: Result | str | Path,
+    *,
+    metric: str = "event_f1",
+    label: str | None = None,
+    segmenters: str | Iterable[str] = (),
+    top: int = 5,
+) -> pd.DataFrame:
+    """Each segmenter's `top` worst recordings. Among equals, more missed and false events is worse.
+
+    `label` is a class or `overall`: by default breath, or else the class that the labels mark. A
+    recording on which the metric is undefined is left out.
+    """
+    measure, result = checked_metric(metric, label), as_result(result)
+    scored = result.arrays.scored_labels
+    if (label := label or next(iter(scored), "events")) not in scored:
+        raise InputError(
+            f"{result.dataset.name} marks no {label}. "
+            f"Its scores are for: {listing(scored) or 'nothing'}."
+        )
+    if top < 1:
+        raise InputError(f"List at least one recording, not {top}.")
+    values, events, mistakes = _per_recording(result, measure, label)
+    ids, wanted, tables = result.recordings["recording"].to_numpy(), _chosen(result, segmenters), []
+    for i, info in enumerate(result.segmenters):
+        if info.name in wanted:
+            worst = _worst_first(measure.merit(values[i]), mistakes[i])[:top]
+            columns = {"segmenter": info.name, "recording": ids[worst], "label": label}
+            columns |= {"metric": metric, "value": values[i, worst]}
+            columns |= {name: column[i, worst] for name, column in events.items()}
+            tables.append(pd.DataFrame(columns | {"failed": np.isin(ids[worst], [*info.failures])}))
+    return result.caveats.added_to(pd.concat(tables, ignore_index=True))
+
+
+def format_worst(worst: pd.DataFrame, format: str) -> str:
+    if format in ("csv", "json"):
+        return format_records(worst, format)
+    if worst.empty:
+        return "The metric is undefined on every recording.\n"
+    records, caveats = worst.to_dict("records"), Caveats.from_table(worst)
+    rows = [
+        [
+            r["segmenter"] + caveats.marks(r["segmenter"]),
+            r["recording"] + " (failed)" * r["failed"],
+            score_cell(r),
+            *event_cells(r),
+        ]
+        for r in records
+    ]
+    score = METRICS[records[0]["metric"]].title(records[0]["label"])
+    headers = ["segmenter", "recording", score, *EVENT_HEADERS]
+    return Table("Worst recordings", headers, rows, [EVENT_NOTE], 2, caveats).render(format) + "\n"
+
+
+def plot_recording(
+    result: Result | str | Path,
+    recording: str,
+    *,
+    segmenters: str | Iterable[str] = (),
+    dataset: Dataset | str | Path | None = None,
+    start: float = 0,
+    end: float | None = None,
+) -> bytes:
+    """A PNG of one recording's spectrogram, with the reference and each segmenter beneath it.
+
+    `start` and `end` are seconds. `dataset` says where the audio is now, if it has moved.
+    """
+    result = as_result(result)
+    if recording not in (ids := result.recordings["recording"].tolist()):
+        similar = [id_ for id_ in ids if id_ in recording or recording in id_]
+        raise InputError(
+            f"The result has no recording {recording!r}. It has {listing(similar or ids)}."
+        )
+    chosen = {name: result.predictions[name] for name in _chosen(result, segmenters)}
+    source = scored_recordings(result, dataset)[recording]
+    return _draw(replace(result, predictions=chosen), recording, source, recording, start, end)
+
+
+def worst_pictures(
+    result: Result, recordings: Mapping[str, Recording], metric: Metric, label: str, top: int
+) -> list[bytes]:
+    """Pictures, without ids, of the recordings on which the segmenters together did worst."""
+    values, _, mistakes = _per_recording(result, metric, label)
+    worst = _worst_first(defined_mean(metric.merit(values).T), mistakes.sum(axis=0))[:top]
+    return [
+        _draw(result, id_, recordings[id_], f"Recording {number}")
+        for number, id_ in enumerate(result.recordings["recording"].iloc[worst], 1)
+    ]
+
+
+def _chosen(result: Result, segmenters: str | Iterable[str]) -> list[str]:
+    names = [info.name for info in result.segmenters]
+    wanted = [segmenters] if isinstance(segmenters, str) else list(segmenters)
+    for name in wanted:
+        if name not in names:
+            raise unknown("segmenter", name, names, " in this result")
+    return wanted or names
+
+
+def _per_recording(
+    result: Result, metric: Metric, label: str
+) -> tuple[Floats, dict[str, Count], Count]:
+    """The metric, the event counts, and the missed and false events, by segmenter and recording."""
+    counts = result.arrays
+    row = counts.labels.index(label)
+    events = {n: counts.with_overall(counts.columns[n], np.sum)[:, row] for n in EVENT_COUNTS}
+    reference, predicted, pairs = events.values()
+    values = counts.with_overall(metric.value(counts.columns))[:, row]
+    return values, events, reference + predicted - 2 * pairs
+
+
+def _worst_first(merit: Floats, mistakes: Count) -> Integers:
+    order = np.lexsort([-mistakes, merit])
+    return np.asarray(order[np.isfinite(merit[order])])
+
+
+def _draw(
+    result: Result,
+    id_: str,
+    source: Recording,
+    name: str,
+    start: float = 0,
+    end: float | None = None,
+) -> bytes:
+    from breathbench.reports.pictures import draw_recording  # matplotlib is slow to import
+
+    caveats = replace(result.caveats, condition="", failures={})
+    title = f"{name} in {caveats.data}"
+    if condition := result.setup.condition:
+        title += f" (the clean audio; the segmenters were given it with {condition})"
+    names = numbered(["reference", *(each + caveats.marks(each) for each in result.predictions)])
+    lanes = [source.reference or (), *(found[id_] for found in result.predictions.values())]
+    tracks = dict(zip(names, lanes, strict=True))
+    return draw_recording(source.audio, tracks, title=title, start=start, end=end)
