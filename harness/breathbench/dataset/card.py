@@ -24,7 +24,8 @@ def read_card(folder: Path) -> Card:
     """The card in a dataset folder, or the defaults if it has none."""
     if not (path := file_named(folder, CARD)):
         return Card()
-    text = read_text(path)
+    # Text that was pasted from a web page has no-break spaces, which TOML takes only in quotes.
+    text = re.sub(r"""("[^"\n]*"|'[^'\n]*')|\xa0""", lambda m: m[1] or " ", read_text(path))
     try:
         return _convert(tomllib.loads(text))
     except msgspec.ValidationError as error:

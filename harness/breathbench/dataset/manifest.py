@@ -81,7 +81,7 @@ def read_manifest(path: Path, problems: Problems) -> Manifest:
         except ParseError as error:
             problems.append(located(path, number, error))
         speaker = unicodedata.normalize("NFC", columns.get("speaker", ""))
-        split = folded(columns.get("split", ""))
+        split = folded(columns.get("split", "")).strip(".,; ")
         rows.append(
             Listed(audio, labels, speaker or None, _SPLITS.get(split, split) or None, columns)
         )

@@ -305,3 +305,9 @@ def test_what_segment_wrote_gives_way_to_other_labels(make, caplog, place):
 def test_a_manifest_from_r_and_a_file_of_notes(make):
     assert ends(load_dataset(make("a.wav", files={"notes.txt": ""}))) == {"a": None}
     assert ends(load_dataset(make(files={"manifest.csv": "audio,labels\na.wav,NA"}))) == {"a": None}
+
+
+def test_a_pasted_card_and_a_split_with_a_full_stop(make):
+    files = {"dataset.toml": 'name\xa0=\xa0"a\xa0b"', "manifest.csv": "audio,split\na.wav,Test."}
+    dataset = load_dataset(make("a.wav", files=files))
+    assert (dataset.name, dataset.splits) == ("a\xa0b", ["test"])
