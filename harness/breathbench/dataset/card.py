@@ -55,12 +55,13 @@ def prediction_reading(card: Card, reading: Reading | None) -> Reading:
 def _convert(written: dict[str, Any]) -> Card:
     settings = _known_keys(written, Card, "")
     if isinstance(scoring := settings.get("scoring"), dict):
-        settings["scoring"] = rule = {
+        rule: dict[str, Any] = {
             key: value.strip().lower() if isinstance(value, str) else value
             for key, value in _known_keys(scoring, Rule, " under [scoring]").items()
         }
         # The rule's own errors list the choices.
         Rule(**{key: rule[key] for key in {"match", "average"} & rule.keys()})
+        settings["scoring"] = rule
     if isinstance(tiers := settings.get("tiers"), dict):
         settings["tiers"] = [f"{name}={target}" for name, target in tiers.items()]
     for key in "tiers", "annotated":

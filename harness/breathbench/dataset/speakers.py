@@ -9,6 +9,7 @@ from pathlib import Path
 from breathbench.core.errors import InputError, listing
 from breathbench.core.problems import Problems
 from breathbench.dataset.manifest import split_of_folder
+from breathbench.labels.classes import folded
 
 FOLDER = "folder"
 _FIELD = "{speaker}"
@@ -21,8 +22,7 @@ def standard_id(speaker: str) -> str:
     >>> [standard_id(id) for id in ("P-07", "p7", "174.0", "0174", "1.74E+02", "1.10")]
     ['p7', 'p7', '174', '174', '174', '1.10']
     """
-    id = unicodedata.normalize("NFKC", speaker).casefold()
-    id = " ".join("".join(c for c in id if unicodedata.category(c) != "Cf").split()).lstrip("'")
+    id = folded(speaker).lstrip("'")
     if re.fullmatch(r"\d+[.,]0+|\d([.,]\d+)?e\+\d\d", id):
         id = f"{Decimal(id.replace(',', '.')):.0f}"
     return _LEADING_ZEROS.sub("", re.sub(r"(?<=[^\W\d_])[-_ ]+(?=\d)", "", id))

@@ -125,7 +125,7 @@ def model_destination(folder: Path, segmenter: str) -> OutputFolder:
 def describe(dataset: Dataset, *, labelled: bool) -> str:
     """One line on a dataset, for a model's `training_data`."""
     minutes = sum(recording.duration for recording in dataset.recordings) / 60
-    speakers = {recording.speaker for recording in dataset.recordings} - {None}
+    speakers = {recording.person for recording in dataset.recordings if recording.speaker}
     facts = [
         "synthetic" if dataset.card.synthetic else "",
         f"{minutes:.1f} min",

@@ -92,7 +92,7 @@ def _facts(dataset: Dataset) -> Iterator[tuple[str, str]]:
     yield "Recordings", f"{len(recordings)}, of which {len(references)} labelled"
     if lengths := [recording.duration for recording in recordings]:
         yield "Audio", f"{_span(sum(lengths))}; each {_span(min(lengths))} to {_span(max(lengths))}"
-    speakers = {recording.speaker for recording in recordings if recording.speaker}
+    speakers = {recording.person for recording in recordings if recording.speaker}
     yield "Speakers", str(len(speakers) or "not given")
     splits = Counter(recording.split for recording in recordings if recording.split)
     yield "Splits", ", ".join(f"{split} {count}" for split, count in sorted(splits.items()))

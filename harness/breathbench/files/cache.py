@@ -25,6 +25,7 @@ def cache_folder(section: str) -> Path:
 
 
 def fetch(section: str, key: str, kind: type[T]) -> T | None:
+    """What `store` kept under this key, or None."""
     with suppress(OSError, ValueError, msgspec.DecodeError):
         checksum, _, content = (cache_folder(section) / key).read_text("utf-8").partition("\n")
         if checksum == digest(key, content):
