@@ -24,6 +24,21 @@ class _Path(click.Path):
 
 PATH = _Path(path_type=Path)
 
+
+def _channel(context: click.Context, parameter: click.Parameter, text: str | None) -> object:
+    if text is None or text == "mix":
+        return text
+    if text.isdecimal() and int(text):
+        return int(text)
+    raise click.BadParameter("give a number from 1 (the left), or mix.")
+
+
+channel = click.option(
+    "--channel",
+    metavar="N|mix",
+    callback=_channel,
+    help="The audio channel to use (1 is the left), where they hold different sound.",
+)
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seeds all that is random."
 )
@@ -134,12 +149,15 @@ def reading(command: Command) -> Command:
         metavar="folder|PATTERN",
         help="Take speaker ids from folder names, or from file names such as '{speaker}_*'.",
     )
+    @channel
     @functools.wraps(command)
     def with_reading(label: tuple[str, ...], tier: tuple[str, ...], **others: Any) -> Any:
         from breathbench.labels.options import Reading
 
         labels = pairs("--label", "FROM=TO, such as cough=ignore", label, last=True)
-        stated = {name: others.pop(name) for name in ("speakers", "columns", "time_unit")}
+        stated = {
+            name: others.pop(name) for name in ("speakers", "columns", "time_unit", "channel")
+        }
         return command(reading=Reading(labels, tier, **stated), **others)
 
     return with_reading

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from breathbench.audio import AudioInfo, probe_audio
+from breathbench.audio import AudioInfo, Channel, probe_audio
 from breathbench.audio.discovery import AUDIO_EXTENSIONS, audio_in
 from breathbench.audio.wav import note_wrong_lengths
 from breathbench.core.errors import InputError, unknown
@@ -57,7 +57,7 @@ def load_leniently(
     rows = manifest.rows if manifest else [Listed(file) for file in audio_in(folder)]
     files = [row.audio for row in rows]
     unlisted = note_unlisted(manifest) if manifest else []
-    infos = _probe(files, problems)
+    infos = _probe(files, merged.channel, problems)
     durations = {file: info.duration for file, info in infos.items()}
     if manifest and manifest.names_labels:
         references = listed_references(folder, manifest, durations, interpreter)
@@ -88,6 +88,8 @@ def load_leniently(
             row.speaker or speakers.get(row.audio),
             row.split or splits.get(row.audio),
             row.columns or {},
+            merged.channel,
+            infos[row.audio].aliases,
         )
         for row in rows
         if row.audio in infos
@@ -134,12 +136,14 @@ def _locate(dataset: str | Path, source: Path | None) -> tuple[Path, str | None]
     return path.parent if path.name.lower() == CARD else path, None
 
 
-def _probe(files: Sequence[Path], problems: Problems) -> dict[Path, AudioInfo]:
+def _probe(
+    files: Sequence[Path], channel: Channel | None, problems: Problems
+) -> dict[Path, AudioInfo]:
     note_wrong_lengths(files)
     infos = {}
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     try:
-        probes = {file: pool.submit(probe_audio, file) for file in files}
+        probes = {file: pool.submit(probe_audio, file, channel) for file in files}
         for file, probe in progress(probes.items(), "Checking audio"):
             with problems.catching():
                 infos[file] = probe.result()

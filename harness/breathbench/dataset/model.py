@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
+from breathbench.audio.channels import Channel
 from breathbench.core.errors import unknown
 from breathbench.core.segments import CLASSES, MICROSECONDS, Segment
 from breathbench.dataset.speakers import standard_id
@@ -53,6 +54,15 @@ class Recording:
     split: str | None = None
     # Its whole row of the manifest.
     columns: Mapping[str, str] = field(default_factory=dict)
+    # The channel that was chosen. Pass it to `read_audio`.
+    channel: Channel | None = None
+    # The fingerprints of copies that have gained or lost a channel.
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def fingerprints(self) -> frozenset[str]:
+        """Two recordings that share one of these hold the same sound."""
+        return frozenset([self.fingerprint, *self.aliases])
 
     @property
     def person(self) -> str:

@@ -34,7 +34,7 @@ class TrainingSet:
     def of(cls, datasets: Iterable[Dataset]) -> "TrainingSet":
         pairs = [(dataset, recording) for dataset in datasets for recording in dataset.recordings]
         return cls(
-            frozenset(recording.fingerprint for _, recording in pairs),
+            frozenset(each for _, recording in pairs for each in recording.fingerprints),
             frozenset(digest(dataset.corpus, r.person) for dataset, r in pairs if r.speaker),
             frozenset(dataset.corpus for dataset, _ in pairs if not dataset.states_corpus),
         )
@@ -63,7 +63,7 @@ class TrainingSet:
             )
 
     def _holds_audio(self, recording: Recording) -> bool:
-        return recording.fingerprint in self.audio
+        return not recording.fingerprints.isdisjoint(self.audio)
 
     def _holds_speaker(self, dataset: Dataset, recording: Recording) -> bool:
         # Datasets that state no corpus may be parts of one study, whatever their names.

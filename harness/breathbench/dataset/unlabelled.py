@@ -5,7 +5,7 @@ from pathlib import Path
 
 from breathbench.core.errors import InputError
 from breathbench.core.messages import note
-from breathbench.dataset.card import card_reading
+from breathbench.dataset.card import card_reading, read_card
 from breathbench.dataset.loading import load_dataset
 from breathbench.dataset.model import Dataset
 from breathbench.labels.options import Reading
@@ -18,10 +18,12 @@ def as_dataset(dataset: Dataset | str | Path) -> Dataset:
 def as_unlabelled(extra: Dataset | str | Path, main: Dataset) -> Dataset:
     """More audio from the same study, unless its card says otherwise.
 
-    It takes the main dataset's corpus and way of naming speakers, so that the ids compare.
+    It takes the main dataset's corpus, channel and way of naming speakers, so that the ids compare.
     """
     if not isinstance(extra, Dataset):
-        source, any_label = extra, Reading({"*": "background"})
+        own = read_card(folder) if (folder := Path(extra).expanduser()).is_dir() else Reading()
+        channel = own.channel or card_reading(main.card, main.reading).channel
+        source, any_label = extra, Reading({"*": "background"}, channel=channel)
         extra = load_dataset(source, any_label)
         pattern = card_reading(main.card, main.reading).speakers
         if pattern and not all(recording.speaker for recording in extra.recordings):

@@ -60,9 +60,13 @@ def _gaps(dataset: Dataset) -> Iterator[str]:
 
 
 def _leaks(dataset: Dataset) -> Iterator[str]:
-    for copies in _grouped(dataset.recordings, lambda recording: recording.fingerprint):
+    files: dict[str, tuple[Path, ...]] = {}
+    for recording in dataset.recordings:
+        for fingerprint in recording.fingerprints:
+            files[fingerprint] = (*files.get(fingerprint, ()), recording.audio)
+    for copies in sorted(set(files.values())):
         if len(copies) > 1:
-            yield f"{listing(copy.audio for copy in copies)}: duplicate audio. Keep one."
+            yield f"{listing(copies)}: duplicate audio. Keep one."
     named = [recording for recording in dataset.recordings if recording.speaker]
     for own in _grouped(named, lambda recording: recording.person):
         if len(splits := list(_grouped((r for r in own if r.split), lambda r: r.split))) > 1:

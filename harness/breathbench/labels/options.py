@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from breathbench.audio.channels import Channel
+from breathbench.audio.channels import Channel, check_channel
 
 
 @dataclass(frozen=True)
@@ -33,3 +33,6 @@ class Reading:
     columns: str | None = None
     time_unit: str | None = None
     channel: Channel | None = None
+
+    def __post_init__(self) -> None:
+        check_channel(self.channel)
