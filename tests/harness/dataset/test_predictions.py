@@ -1,6 +1,16 @@
+import shutil
+
 import pytest
 
-from breathbench import InputError, Reading, score, segment_files, write_labels
+from breathbench import (
+    InputError,
+    Reading,
+    load_dataset,
+    read_labels,
+    score,
+    segment_files,
+    write_labels,
+)
 
 EVENTS = [(0, 1, "breath"), (1, 2, "speech")]
 ROWS = "0\t1\tbreath\n1\t2\tspeech\n"
@@ -83,3 +93,16 @@ def test_a_reference_that_segment_wrote_is_pointed_out_without_audio(make, out, 
 def test_a_reference_without_labels_is_named(make, out):
     with pytest.raises(InputError, match="study: has no labels to score against"):
         f1(make("a.wav"), out)
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".TextGrid", ".csv"])
+def test_a_segmenter_scored_against_its_printed_output_is_pointed_out(cli, tmp_path, out, suffix):
+    (study := tmp_path / "study").mkdir()
+    audio = shutil.copy(load_dataset("demo").recordings[0].audio, study / "a.flac")
+    (out / "a.txt").write_text(cli("segment", audio, "-s", "stft").stdout)
+    saved = [(round(s, 2), round(e, 2), label) for s, e, label in read_labels(out / "a.txt")]
+    write_labels(study / f"a{suffix}", saved)
+    assert "out is scored against its own output" in cli("score", study, out).stdout
+    table = cli("run", study, "-s", "stft", "-s", "threshold").stdout
+    assert "stft is scored against its own output" in table
+    assert "threshold is scored against" not in table
