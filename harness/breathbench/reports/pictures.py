@@ -5,6 +5,7 @@ import math
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from matplotlib.patches import Patch
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from breathbench.audio import SAMPLE_RATE, Samples, probe_audio, stream_audio
+from breathbench.audio import SAMPLE_RATE, Channel, Samples, probe_audio, stream_audio
 from breathbench.core.errors import InputError
 from breathbench.core.segments import IGNORE, SOUND_CLASSES, SPEECH, Segment, SoundClass
 from breathbench.files import escaping
@@ -41,9 +42,10 @@ def draw_recording(
     title: str,
     start: float = 0,
     end: float | None = None,
+    channel: Channel | None = None,
 ) -> bytes:
     """A PNG of the audio from `start` to `end` seconds, with a lane for each track."""
-    duration = probe_audio(audio).duration
+    duration = probe_audio(audio, channel).duration
     stop = duration if end is None else min(end, duration)
     if not 0 <= start < duration or not (end is None or start < end):
         raise InputError(
@@ -52,7 +54,7 @@ def draw_recording(
     heights = [2.8, 0.36 * max(len(tracks), 1)]
     figure = Figure(figsize=(12, sum(heights) + 1.2), dpi=110, layout="constrained")
     above, below = figure.subplots(2, sharex=True, height_ratios=heights)
-    decibels, edges = spectrogram(audio, start, stop)
+    decibels, edges = spectrogram(audio, start, stop, channel)
     loudest = max(float(decibels.max()), -40)  # silence stays blank
     above.imshow(
         decibels.T,
@@ -74,7 +76,7 @@ def draw_recording(
 
 
 def spectrogram(
-    audio: Path, start: float, end: float
+    audio: Path, start: float, end: float, channel: Channel | None = None
 ) -> tuple[NDArray[np.float64], tuple[float, float]]:
     """Decibels by time and frequency, and the times of the image's two edges.
 
@@ -85,7 +87,7 @@ def spectrogram(
     columns = (last - first) // pooled + 1
     power, frames_in = np.zeros((columns, _WINDOW // 2 + 1)), np.zeros(columns)
     taper = np.hanning(_WINDOW) / _WINDOW
-    for offset, frames in _frames(audio):
+    for offset, frames in _frames(stream_audio(audio, channel=channel)):
         if offset > last:
             break
         numbers = np.arange(max(first, offset), min(last + 1, offset + len(frames)))
@@ -100,20 +102,15 @@ def spectrogram(
     return decibels, (left * hop, (left + columns * pooled) * hop)
 
 
-def _frames(audio: Path) -> Iterator[tuple[int, Samples]]:
+def _frames(blocks: Iterator[Samples]) -> Iterator[tuple[int, Samples]]:
     """Blocks of frames, each with its first frame's number. Frame i is centred on hop i."""
     held, offset = np.zeros(_WINDOW // 2, np.float32), 0
-    for block in _then_silence(stream_audio(audio)):
+    for block in chain(blocks, [np.zeros(_WINDOW, np.float32)]):
         held = np.concatenate([held, block])
         if len(held) >= _WINDOW:
             frames = sliding_window_view(held, _WINDOW)[::_HOP]
             yield offset, frames
             held, offset = held[len(frames) * _HOP :], offset + len(frames)
-
-
-def _then_silence(blocks: Iterator[Samples]) -> Iterator[Samples]:
-    yield from blocks
-    yield np.zeros(_WINDOW, np.float32)
 
 
 def _draw_lanes(

@@ -91,12 +91,15 @@ class Matching:
         self.pairs = candidates.pair(rule)
         self.paired_reference = candidates.references.take(self.pairs)
         self.paired_predicted = candidates.predictions.take(self.pairs)
+        self._origins = np.arange(recordings + 1) * STRIDE
 
     def total(self, events: Events, values: Integers | None = None) -> Integers:
         """For each recording, the sum of its events' values, or the number of its events."""
-        edges = events.starts.searchsorted(np.arange(self.recordings + 1) * STRIDE)
+        edges = events.starts.searchsorted(self._origins)
         if values is not None:
-            edges = np.concatenate([[0], values.cumsum()])[edges]
+            running = np.zeros(values.size + 1, np.int64)
+            values.cumsum(out=running[1:])
+            edges = running[edges]
         return np.asarray(edges[1:] - edges[:-1], np.int64)
 
     def total_error(self, predicted: Integers, reference: Integers) -> Integers:

@@ -83,3 +83,9 @@ def test_any_text_gives_valid_xml_and_json(report, text):
 def test_an_unknown_format_lists_the_known_ones(report):
     with pytest.raises(InputError, match="junit"):
         format_drift(report, "xml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "cp1252"])
+def test_junit_survives_a_shell_that_saves_it_in_another_encoding(report, encoding):
+    saved = format_drift(saying("Michał", report), "junit").encode(encoding)
+    assert ElementTree.fromstring(saved).find(".//testcase").get("name") == "Michał"

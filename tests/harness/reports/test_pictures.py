@@ -72,3 +72,11 @@ def test_a_view_outside_the_recording_is_refused(tmp_path, start, end):
     audio = write(tmp_path / "a.wav", np.zeros(RATE))
     with pytest.raises(InputError, match="lasts 1 s"):
         draw_recording(audio, {}, title="a", start=start, end=end)
+
+
+def test_a_cough_is_drawn_in_its_colour_only_where_there_is_one(tmp_path):
+    audio = write(tmp_path / "a.wav", np.zeros(RATE))
+    for label, drawn in (("cough", True), ("breath", False)):
+        png = draw_recording(audio, {"x": [Segment(0.2, 0.6, label)]}, title="a")
+        pixels = imread(io.BytesIO(png))[..., :3]
+        assert (abs(pixels - np.array([0, 0x9E, 0x73]) / 255) < 0.005).all(axis=-1).any() == drawn
