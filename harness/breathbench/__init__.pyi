@@ -37,7 +37,6 @@ from .drift.config import DriftConfig as DriftConfig
 from .drift.config import Jitter as Jitter
 from .drift.formats import format_drift as format_drift
 from .drift.report import DriftReport as DriftReport
-from .drift.rerunning import RerunOptions as RerunOptions
 from .files.cache import cache_folder as cache_folder
 from .files.storage import atomic_write as atomic_write
 from .labels.collection import read_collection as read_collection

@@ -39,6 +39,9 @@ class DriftConfig:
 
     The keys of `tolerances` are metrics, `boundary_shift`, and `default` for all the others.
     `segmenters` overrides them for a segmenter, by its name in the baseline.
+
+    >>> DriftConfig({"event_f1": 0.005}, {"stft": {"default": 0.03}}).tolerance("stft", "event_f1")
+    0.03
     """
 
     tolerances: Mapping[str, float] = field(default_factory=dict)

@@ -76,17 +76,13 @@ def movers(counts: Counts, ids: list[str], relabelled: Integers) -> list[Mover]:
     before, after = np.concatenate(values, axis=1)
     changes = np.nan_to_num(np.abs(after - before))
     largest = changes.max(axis=0)
-    return [
-        Mover(
-            ids[i],
-            int(relabelled[i]) / MICROSECONDS,
-            *names[row := changes[:, i].argmax()],
-            float(before[row, i]),
-            float(after[row, i]),
-        )
-        for i in np.lexsort((-largest, -relabelled))
-        if relabelled[i] or largest[i] > _ROUNDING
-    ]
+    found = []
+    for i in np.lexsort((-largest, -relabelled)):
+        if relabelled[i] or largest[i] > _ROUNDING:
+            label, metric = names[row := changes[:, i].argmax()]
+            old, new = float(before[row, i]), float(after[row, i])
+            found.append(Mover(ids[i], int(relabelled[i]) / MICROSECONDS, label, metric, old, new))
+    return found
 
 
 def _is_mean_bias(each: Difference) -> bool:

@@ -79,7 +79,7 @@ def _json(report: DriftReport) -> str:
     content = {
         "drifted": report.drifted,
         "accepted": report.accepted,
-        **vars(report.caveats),
+        **{name: value for name, value in vars(report.caveats).items() if name != "failures"},
         "rule": report.rule,
         "changes": report.changes,
         "segmenters": [{"drifted": each.drifted, **vars(each)} for each in report.segmenters],

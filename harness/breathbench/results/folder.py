@@ -101,7 +101,7 @@ def load_result(folder: str | Path) -> Result:
                 raise ValueError(f"{name}.csv does not have each recording's rows, in order")
         predictions = {n: _read_predictions(folder / _predictions_file(n), ids) for n in names}
         stored = {name: getattr(header, name) for name in _IN_HEADER}
-        result = Result(predictions=predictions, **stored, **tables)
+        result = Result(predictions=predictions, **(stored | tables))
         return from_format_1(result) if header.format == 1 else result
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{folder} is damaged ({error}). Restore it or run it again.") from error

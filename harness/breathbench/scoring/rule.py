@@ -26,6 +26,9 @@ class Rule:
 
     `overlap` is the share of time that a pair must have in common. `tolerance`, in seconds, is the
     collar and the reach of a boundary hit. `keep_touching` counts rows that touch as two events.
+
+    >>> print(Rule(match="collar", tolerance=0.05))
+    match collar, tolerance 0.05 s, pooled
     """
 
     match: Match = "iou"
