@@ -18,6 +18,7 @@ class Levels(bb.TrainableSegmenter):
     """Each frame gets the class that was commonest at its level in training."""
 
     name = "levels"
+    cacheable = True
 
     bins: int = bb.parameter(20, "Steps between -80 and 0 dB", minimum=2, training=True)
 

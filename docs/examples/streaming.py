@@ -8,6 +8,7 @@ class Gate(bb.Segmenter):
     """Sound over a fixed level is speech. It holds one block of audio at a time."""
 
     name = "gate"
+    cacheable = True
 
     level: float = bb.parameter(-40.0, "Quietest speech, in dB of full scale", maximum=0)
 

@@ -13,6 +13,7 @@ class Stft(StreamingSegmenter):
     """A spectral mask and an RMS gate pick the speech; other audible sound is breath."""
 
     name = "stft"
+    cacheable = True
 
     n_fft: int = parameter(2048, "Samples in a frame", minimum=256, maximum=16384)
     hop: int = parameter(512, "Samples from one frame to the next", minimum=16)

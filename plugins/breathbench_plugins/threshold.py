@@ -13,6 +13,7 @@ class Threshold(StreamingSegmenter):
     """Thresholds on energy and spectrum pick the breaths; the rest is speech."""
 
     name = "threshold"
+    cacheable = True
 
     max_level: float = parameter(-12.0, "Loudest breath, in dB relative to speech", maximum=0)
     min_rise: float = parameter(1.0, "Quietest breath, in dB over the noise floor", minimum=0)

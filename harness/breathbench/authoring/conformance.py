@@ -1,51 +1,40 @@
 """Whether a segmenter keeps to the interface, whatever audio it is given."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Sequence
+from typing import Unpack
 
 from breathbench.authoring.trial import Finding, Trial
-from breathbench.core.errors import InputError, PluginError
+from breathbench.core.errors import InputError, refuse_misspelt
 from breathbench.core.messages import progress
-from breathbench.core.segmenter import Segmenter, TrainableSegmenter
-from breathbench.execution.code_identity import identify
-from breathbench.execution.entries import Entry, resolve
-from breathbench.execution.jobs import Job
-from breathbench.execution.predicting import vet
-from breathbench.execution.workers import Workers
-from breathbench.plugins.registry import Registry, plugin_file
+from breathbench.core.segmenter import Segmenter
+from breathbench.execution.options import ExecutionOptions, execution_options
+from breathbench.execution.selection import Selection
+from breathbench.plugins.worker import shared_worker
 from breathbench.reports.tables import Table
 
-TIMEOUT = 120.0
+_TIMEOUT = 120.0
 
 
-def conform(
-    *segmenters: str | Segmenter, plugins: Iterable[str | Path] = (), timeout: float = TIMEOUT
-) -> list[Finding]:
+def conform(*segmenters: str | Segmenter, **keywords: Unpack[ExecutionOptions]) -> list[Finding]:
     """Check that segmenters give valid segments for awkward audio, and the same output each time.
 
-    By default it checks those in the plugin files, or else all that are installed. Their code runs
-    in worker processes, so a crash, or a call that takes over `timeout` seconds, is a finding too.
+    By default it checks those in the `plugins` files, or else all that are installed. A crash is a
+    finding too, and so is a call that takes over `timeout` seconds, here 120 by default.
     """
-    files = [plugins] if isinstance(plugins, str | Path) else list(plugins)
-    with Workers(1) as workers:
-        registry = Registry(files, partial(vet, workers, timeout))
-    offered = [name for name, cls in registry.segmenters.items() if plugin_file(cls)]
-    wanted = segmenters or (offered if files else None)
-    if not (entries := resolve(wanted, registry, training=True)):
-        raise InputError("The plugin files offer no segmenter. See `breathbench new-plugin`.")
-    return [
-        finding for entry in progress(entries, "Checking") for finding in _findings(entry, timeout)
-    ]
+    refuse_misspelt(keywords, ExecutionOptions)
+    options = execution_options(keywords)
+    with shared_worker(timeout := options["timeout"] or _TIMEOUT) as worker:
+        selection = Selection(worker, options, training=True)
+        offered = [n for n, found in selection.registry.segmenters.items() if found.plugin.file]
+        if not (jobs := selection.jobs(segmenters or (offered if options["plugins"] else None))):
+            raise InputError("The plugin files offer no segmenter. See `breathbench new-plugin`.")
+        return [found for job in progress(jobs, "Checking") for found in Trial(job, timeout).run()]
 
 
-def assert_conforms(
-    *segmenters: str | Segmenter, plugins: Iterable[str | Path] = (), timeout: float = TIMEOUT
-) -> None:
+def assert_conforms(*segmenters: str | Segmenter, **keywords: Unpack[ExecutionOptions]) -> None:
     """`conform` for pytest: a failed check is an AssertionError that holds the findings."""
     __tracebackhide__ = True
-    findings = conform(*segmenters, plugins=plugins, timeout=timeout)
+    findings = conform(*segmenters, **keywords)
     if not all(finding.passed for finding in findings):
         raise AssertionError(format_findings(findings))
 
@@ -64,20 +53,3 @@ def format_findings(findings: Sequence[Finding]) -> str:
         )
         tables.append(table.render("table"))
     return "\n\n".join(tables) + "\n"
-
-
-def _findings(entry: Entry, timeout: float) -> Iterator[Finding]:
-    if (segmenter := entry.segmenter) is None:
-        yield Finding(entry.name, "importing", False, entry.failure or "")
-        return
-    try:
-        job = Job.of(segmenter, identify(type(segmenter)), environment="", device="cpu", seed=0)
-    except PluginError as error:
-        yield Finding(entry.name, "weights", False, str(error))
-        return
-    untrained = isinstance(segmenter, TrainableSegmenter) and not (
-        segmenter.model or segmenter.shipped_model
-    )
-    with TemporaryDirectory() as folder:
-        trial = Trial(entry.name, job, segmenter.sample_rate, timeout)
-        yield from trial.run(Path(folder) if untrained else None)

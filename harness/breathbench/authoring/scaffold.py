@@ -8,7 +8,8 @@ from pathlib import Path
 from string import Template
 
 from breathbench.core.errors import InputError
-from breathbench.plugins.registry import Registry
+from breathbench.plugins.registry import described
+from breathbench.plugins.worker import shared_worker
 
 _NAME = re.compile(r"[A-Za-z0-9]+([-_][A-Za-z0-9]+)*")
 _LONGEST = 40
@@ -25,7 +26,7 @@ def new_plugin(name: str, folder: str | Path = ".", *, package: bool = False) ->
             f"{name!r} cannot name a plugin. Use up to {_LONGEST} letters and digits, with - or _ "
             "between words, such as my-vad. To choose its folder, use --out."
         )
-    target = Path(folder, name if package else f"{name}.py")
+    target = Path(folder).expanduser() / (name if package else f"{name}.py")
     if target.exists() or target.is_symlink():
         raise InputError(f"{target} exists, and is left as it is. Choose another name or folder.")
     words = re.split("[-_]", name)
@@ -56,7 +57,9 @@ def new_plugin(name: str, folder: str | Path = ".", *, package: bool = False) ->
 
 def _require_free(name: str, module: str) -> None:
     other = f"Choose another name, such as my-{name}."
-    if name.lower() in map(str.lower, Registry().segmenters):
+    with shared_worker() as worker:
+        installed = described(worker).segmenters
+    if name.lower() in map(str.lower, installed):
         raise InputError(f"A segmenter called {name} is already installed. {other}")
     # Python looks beside a script first, so a random.py would break every script in its folder.
     if module in sys.stdlib_module_names or getattr(find_spec(module), "origin", None):

@@ -73,7 +73,7 @@ def _command_line() -> Iterator[None]:
     except BrokenPipeError:
         _exit(_CLOSED_PIPE)
     except Exception as error:
-        if is_full_disk(error):
+        if is_full_disk(error) and not isinstance(error, InputError):
             place = getattr(error, "filename", None) or "the output"
             _exit(_BAD_INPUT, f"The disk is full: no space for {place}. Free some and try again.")
         if isinstance(error, InputError | OSError):

@@ -9,7 +9,8 @@ from typing import Any, get_args
 import click
 
 from breathbench.core.errors import InputError
-from breathbench.execution.options import OPTIONS
+from breathbench.execution.options import OPTIONS, execution_options
+from breathbench.plugins.worker import shared_worker
 from breathbench.scoring.rule import Average, Match
 
 Command = Callable[..., Any]
@@ -75,10 +76,22 @@ def pairs(flag: str, shape: str, values: tuple[str, ...], *, last: bool = False)
     return found
 
 
+def with_worker(command: Command) -> Command:
+    """Keep plugin code out of this process. The worker starts while the command is importing."""
+
+    @functools.wraps(command)
+    def started(**values: Any) -> Any:
+        with shared_worker(execution_options(values)["timeout"]):
+            return command(**values)
+
+    return started
+
+
 def execution(*names: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
     """The flags for the named execution options, or else for all but those in `without`."""
 
     def decorate(command: Command) -> Command:
+        command = with_worker(command)
         for name, option in reversed(OPTIONS.items()):
             if name in (names or OPTIONS) and name not in without:
                 command = click.option(

@@ -6,6 +6,7 @@ import os
 import re
 import types
 import typing
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -31,7 +32,13 @@ def parameter(
 ) -> T:
     """Declare a segmenter's field. Set `training` on one that only `fit` reads.
 
-    Example: ``level: float = parameter(-40.0, "Quietest speech, in dB", maximum=0)``
+    >>> from breathbench import Segmenter
+    >>> class Gate(Segmenter):
+    ...     name = "gate"
+    ...     level: float = parameter(-40.0, "Quietest speech, in dB", maximum=0)
+    ...     def segment(self, samples): return []
+    >>> Gate(level="-30").level
+    -30.0
     """
     details = {"doc": doc, "minimum": minimum, "maximum": maximum, "training": training}
     return dataclasses.field(default=default, metadata={"breathbench": details})
@@ -54,6 +61,12 @@ class Parameter:
         limits = (("at least", self.minimum), ("at most", self.maximum))
         bounds = [f"{words} {limit:g}" for words, limit in limits if limit is not None]
         return ", ".join([_type_name(self.type), *bounds])
+
+    @property
+    def help(self) -> tuple[str, str]:
+        """`name=default`, and what it means."""
+        meaning = f"{self.doc.rstrip('.')} ({self.expects}{'; in training' * self.training})"
+        return f"{self.name}={'VALUE' if self.required else self.default}", meaning.strip()
 
     def convert(self, value: object, owner: str) -> Any:
         """The value in this parameter's type, from text or from Python."""
@@ -106,17 +119,26 @@ def values_of(segmenter: object) -> dict[str, Any]:
     return {name: getattr(segmenter, name) for name in parameters_of(type(segmenter))}
 
 
+def refuse_training_parameters(cls: Any, given: Iterable[str]) -> None:
+    """Outside training they would change nothing, and a result would still carry their name."""
+    if keys := [key for key in given if parameters_of(cls)[key].training]:
+        raise InputError(
+            f"{cls.name}: {', '.join(keys)} only applies in training. Set it in "
+            "`breathbench train`, or add --train or --folds to `breathbench run`."
+        )
+
+
 def names_a_path(value: object) -> bool:
     """Whether a parameter's value is a path, or text such as `weights.pt` that names a file."""
     if isinstance(value, str):
-        return bool(re.search(r"[./\\]\w", value)) and os.path.exists(value)  # noqa: PTH110
+        return bool(re.search(r"[./\\]\w", value)) and os.path.exists(_expanded(value))  # noqa: PTH110
     return isinstance(value, Path)
 
 
 def as_path(value: object) -> Path | None:
-    """The path that a value gives away, whether or not anything is there."""
+    """A parameter's value as a path, if it names a file or looks like an absolute path."""
     absolute = isinstance(value, str) and len(Path(value).parts) > 2 and Path(value).is_absolute()
-    return Path(str(value)).resolve() if absolute or names_a_path(value) else None
+    return _expanded(value).resolve() if absolute or names_a_path(value) else None
 
 
 def shown(value: Any) -> Any:
@@ -125,7 +147,11 @@ def shown(value: Any) -> Any:
 
 
 def _to_path(kind: type, value: Any) -> Any:
-    return Path(value).expanduser() if kind is Path else value
+    return _expanded(value) if kind is Path else value
+
+
+def _expanded(path: Any) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises for `~name.txt`
 
 
 def _type_name(kind: Any) -> str:

@@ -28,13 +28,18 @@ class Segmenter(ABC):
 
     name: ClassVar[str]
     sample_rate: ClassVar[int] = 16_000
-    # Who the weights have heard, in words. A trainable segmenter's model folder says so instead.
+    # True lets breathbench reuse predictions and trained models. It is a promise that the output
+    # depends only on the audio, the parameters and the files that they name, the modules that the
+    # source imports, the model folder and `weights()`. A subclass must make the promise anew.
+    cacheable: ClassVar[bool] = False
+    # What the weights were trained on, in words. A model folder says so itself.
     training_data: ClassVar[str] = ""
     # `segment` takes the segmenter with the highest, unless it is told which.
     preference: ClassVar[int] = 0
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
+        cls.cacheable = vars(cls).get("cacheable") is True
         dataclass(cls, kw_only=True, eq=False)
 
     def __post_init__(self) -> None:
@@ -45,7 +50,7 @@ class Segmenter(ABC):
         """Get ready to segment. It is called once in each process, with a torch device name."""
 
     def weights(self) -> Iterable[Path]:
-        """Files or folders that decide the output, beyond those that a parameter names."""
+        """Every file or folder that it reads, beyond its model and those that parameters name."""
         return ()
 
     @abstractmethod
@@ -67,6 +72,7 @@ class Example:
     """A recording to learn from. `read` decodes it anew, so a corpus need not fit in memory."""
 
     read: Callable[[], Samples]
+    # In seconds.
     duration: float
     segments: Sequence[Segment] = ()
 
@@ -86,7 +92,7 @@ class Training:
 
 
 class TrainableSegmenter(Segmenter):
-    """A segmenter that learns. breathbench records in its model folder whose speech it heard."""
+    """A segmenter that learns. breathbench records its training data in the model folder."""
 
     shipped_model: ClassVar[Path | None] = None
     needs_labels: ClassVar[bool] = True
@@ -98,14 +104,17 @@ class TrainableSegmenter(Segmenter):
     @property
     def model_folder(self) -> Path:
         """The folder for `load` to read."""
-        folder = self.model or self.shipped_model
-        if folder is None:
-            raise InputError(
-                f"{self.name} ships no model. Train one with `breathbench train` and pass "
-                f"-s {self.name}:model=FOLDER, or add --train to `breathbench run`."
-            )
-        return folder
+        return require_model(self.model or self.shipped_model, self.name)
 
     @abstractmethod
     def fit(self, training: Training, folder: Path) -> None:
         """Learn, and write into `folder` all that `load` needs. `model.json` is breathbench's."""
+
+
+def require_model(folder: Path | None, name: str) -> Path:
+    if folder is None:
+        raise InputError(
+            f"{name} ships no model. Train one with `breathbench train` and pass "
+            f"-s {name}:model=FOLDER, or add --train to `breathbench run`."
+        )
+    return folder

@@ -29,24 +29,33 @@ from breathbench.labels.options import Reading
 
 
 def load_dataset(
-    dataset: str | Path = "demo", reading: Reading | None = None, *, source: Path | None = None
+    dataset: str | Path = "demo",
+    reading: Reading | None = None,
+    *,
+    source: Path | None = None,
+    download: bool = True,
 ) -> Dataset:
     """A dataset from a folder, from its manifest, or by its registered name.
 
     `reading` overrides the dataset's card. `source` is the user's own copy of a named corpus.
+    Without `download`, a named corpus must be on this machine already.
     Every audio and label file is checked, and any fault is an InputError.
     """
     problems = Problems()
-    loaded = load_leniently(dataset, reading, source, problems)
+    loaded = load_leniently(dataset, reading, source, problems, download)
     problems.raise_any()
     return loaded
 
 
 def load_leniently(
-    dataset: str | Path, reading: Reading | None, source: Path | None, problems: Problems
+    dataset: str | Path,
+    reading: Reading | None,
+    source: Path | None,
+    problems: Problems,
+    download: bool = True,
 ) -> Dataset:
     """As much of a dataset as can be read, with its faults added to `problems`."""
-    path, registered = _locate(dataset, source)
+    path, registered = _locate(dataset, source, download)
     path = absolute(path)
     folder, manifest_path = (path, find_manifest(path)) if path.is_dir() else (path.parent, path)
     card = read_card(folder)
@@ -111,18 +120,22 @@ def reread(dataset: Dataset, reading: Reading) -> Dataset:
     return whole.only(recording for recording in whole.recordings if recording.id in ids)
 
 
-def _locate(dataset: str | Path, source: Path | None) -> tuple[Path, str | None]:
+def _locate(dataset: str | Path, source: Path | None, download: bool) -> tuple[Path, str | None]:
     """The folder or manifest, and the registered name if it was asked for by one."""
     path = Path(dataset).expanduser()
     if isinstance(dataset, str) and not {"/", os.sep} & set(dataset):
-        from breathbench.plugins.registry import Registry
+        from breathbench.plugins.registry import find_corpora
 
-        corpora = Registry().corpora
+        corpora = find_corpora()
         if dataset in corpora:
             if path.is_dir() and files_in(path, AUDIO_EXTENSIONS) and source is None:
                 raise InputError(
                     f"{dataset!r} is both a registered dataset and a folder of audio here. Write "
                     f"./{dataset} for the folder, or run from elsewhere for the registered one."
+                )
+            if not (download or source) and (ready := corpora[dataset].ready) and not ready():
+                raise InputError(
+                    f"{dataset} is not downloaded. To download it, name it: --dataset {dataset}"
                 )
             return corpora[dataset].prepare(source), dataset
         if not path.exists():

@@ -1,1 +1,1 @@
-"""Running plugin code in workers, and caching what it returns."""
+"""Running segmenters: options, jobs, the pool of workers, the cluster and cached predictions."""

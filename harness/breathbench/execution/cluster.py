@@ -1,28 +1,32 @@
 """The same work on a Dask cluster whose workers share this machine's file system."""
 
-import multiprocessing
 import threading
-import uuid
+import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import closing, suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from breathbench.core.errors import InputError
-from breathbench.execution.workers import Worker, as_finished
+from breathbench.core.errors import InputError, is_full_disk
+from breathbench.core.messages import note
+from breathbench.execution.pool import Pool, as_finished
+from breathbench.plugins.worker import Worker
 
 T = TypeVar("T")
 Item = TypeVar("Item")
 
 _AHEAD = 4096
-# On a Dask worker: (run, thread) -> the process that runs plugin code for that thread.
-_WORKERS: dict[tuple[str, int], Worker] = {}
+# On a Dask worker: the id of a run's client -> the processes that run its plugin code.
+_POOLS: dict[str, Pool] = {}
 
 
 def map_on_cluster(
-    address: str, work: Callable[[Worker, Item], T], items: list[Item]
+    address: str, timeout: float | None, work: Callable[[Worker, Item], T], items: list[Item]
 ) -> Iterator[tuple[Item, T]]:
+    """Each item with `work(worker, item)`, as they finish."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError(
             '--scheduler needs Dask. Install it: pip install "dask[distributed]"'
@@ -33,21 +37,37 @@ def map_on_cluster(
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`."
         ) from error
-    run = uuid.uuid4().hex
+    had_workers = True
+
+    def note_if_no_workers() -> None:
+        nonlocal had_workers
+        has_workers = bool(client.nthreads())
+        if had_workers and not has_workers:  # waiting is right: a batch queue may yet start one
+            note(f"The Dask scheduler at {address} has no workers. Start one, or press Ctrl-C.")
+        had_workers = has_workers
+
     with client:
+        task, executor = partial(_run, client.id, timeout, work), client.get_executor(pure=False)
         try:
-            executor = client.get_executor(pure=False)
-            yield from as_finished(executor, partial(_work, run, work), items, _AHEAD)
-        finally:
-            client.run(_close, run, on_error="ignore")
+            yield from as_finished(executor, task, items, _AHEAD, note_if_no_workers)
+        except (CancelledError, KilledWorker, OSError) as error:
+            if is_full_disk(error):
+                raise
+            raise InputError(f"The Dask cluster at {address} failed: {error}") from error
 
 
-def _work(run: str, work: Callable[[Worker, Item], T], item: Item) -> T:
-    # Dask's workers are daemons, which may have no children. Ours end with their parent.
-    multiprocessing.current_process().daemon = False
-    return work(_WORKERS.setdefault((run, threading.get_ident()), Worker()), item)
+def _run(run: str, timeout: float | None, work: Callable[[Worker, Item], T], item: Item) -> T:
+    from distributed import get_client
+
+    client, new = get_client(), Pool(Worker(timeout))
+    if (pool := _POOLS.setdefault(run, new)) is new:
+        threading.Thread(target=_close_after, args=(run, client), daemon=True).start()
+    return pool.run(work, item)
 
 
-def _close(run: str) -> None:
-    for key in [key for key in _WORKERS if key[0] == run]:
-        _WORKERS.pop(key).close()
+def _close_after(run: str, client: Any) -> None:
+    """Stop a run's processes once it has left the scheduler, as it does even when it is killed."""
+    with closing(_POOLS[run]) as pool, closing(pool.first), suppress(Exception):
+        while client.run_on_scheduler(lambda dask_scheduler: run in dask_scheduler.clients):
+            time.sleep(0.5)
+    del _POOLS[run]

@@ -1,5 +1,7 @@
 """Where torch computes."""
 
+from importlib.util import find_spec
+
 from breathbench.core.errors import InputError
 
 
@@ -7,6 +9,8 @@ def checked_device(device: str | None) -> str:
     """A device that works here. None takes a GPU if there is one."""
     if device == "cpu":
         return device
+    if device is None and not find_spec("torch"):
+        return "cpu"
     import torch
 
     if device is None:

@@ -1,102 +1,102 @@
-"""The functions that run inside a worker. Whatever plugin code raises comes back as words."""
+"""Loading, predicting and fitting, as a worker does them."""
+
+from __future__ import annotations
 
 import os
 import random
 import sys
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
-from breathbench.audio import Samples, read_audio, stream_audio
-from breathbench.audio.conditions import Condition, degrade
-from breathbench.core.errors import InputError, PluginError, explain
-from breathbench.core.segmenter import Segmenter
+from breathbench.audio import Channel, read_audio, stream_audio
+from breathbench.core.samples import Samples
+from breathbench.core.segmenter import Segmenter, TrainableSegmenter, Training
+from breathbench.execution.devices import checked_device
 from breathbench.execution.jobs import Job
 from breathbench.execution.prediction import Prediction, apply
-from breathbench.execution.reads import Reads
 from breathbench.files.storage import digest
-from breathbench.plugins.registry import Plugin, load_plugin, module_of, plugin_context
+from breathbench.plugins.loader import plugin_context
+
+if TYPE_CHECKING:
+    from breathbench.audio.conditions import Condition
 
 # Up to this many seconds, a recording is decoded once for all segmenters. Longer ones stream.
 _HELD_SECONDS = 1800
 _LOADED: dict[str, Segmenter] = {}
-# By the module of a segmenter's class, which reads its files only when it is first imported.
-_READS: dict[str, Reads] = defaultdict(Reads)
 
 
-@dataclass(frozen=True)
-class Clip:
+class Clip(NamedTuple):
     """All that a worker learns of a recording: never its reference."""
 
     audio: Path
     fingerprint: str
+    channel: Channel | None = None
     duration: float | None = None
     condition: Condition | None = None
 
 
-def try_import(plugin: Plugin) -> str | None:
-    """Import a plugin, or say why not."""
-    reads = Reads()
-    try:
-        with reads.watch():
-            segmenters, _ = load_plugin(plugin)
-    except BaseException as error:
-        return explain(error)
-    _READS.update(dict.fromkeys(map(module_of, segmenters), reads))
-    return None
+def load(job: Job) -> None:
+    """Load a segmenter for later calls."""
+    os.chdir(job.folder)
+    _LOADED[job.key] = segmenter = job.build()
+    _seed(job.seed)
+    with plugin_context(type(segmenter)):
+        segmenter.load(job.device)
 
 
-def load(job: Job) -> str | None:
-    """Load a segmenter for later calls, or say why not."""
-    try:
-        os.chdir(job.folder)
-        with _READS[job.module].watch():
-            segmenter = job.segmenter()
-            seed_everything(job.seed)
-            with plugin_context(type(segmenter)):
-                segmenter.load(job.device)
-    except BaseException as error:
-        return explain(error)
-    _LOADED[job.key] = segmenter
-    return None
+def predict(key: str, clip: Clip, seed: int) -> Prediction:
+    """The prediction of the job with this key, which is loaded."""
+    rate = _LOADED[key].sample_rate
+    if clip.duration is None or clip.duration > _HELD_SECONDS:
+        return predict_blocks(key, _stream(clip, rate, seed), seed, clip.duration)
+    # A copy, since one segmenter's changes must not reach the next.
+    return predict_blocks(key, [_held(clip, rate, seed).copy()], seed, clip.duration)
 
 
-def predict(job: Job, clip: Clip) -> Prediction:
-    segmenter, reads = _LOADED[job.key], _READS[job.module]
-    try:
-        blocks = _blocks(clip, segmenter.sample_rate, job.seed)
-        # For each recording, so that the order of the work cannot matter.
-        seed_everything(job.seed)
-        with reads.watch():
-            prediction = apply(segmenter, blocks, clip.duration)
-        return replace(prediction, reads=reads.digests(besides=[clip.audio]))
-    except BaseException as error:
-        bad_input = isinstance(error, InputError) and not isinstance(error, PluginError)
-        return Prediction(error=explain(error), bad_input=bad_input)
+def predict_blocks(
+    key: str, blocks: Iterable[Samples], seed: int, duration: float | None = None
+) -> Prediction:
+    _seed(seed)  # for each recording, so that the order of the work cannot matter
+    return apply(_LOADED[key], blocks, duration)
 
 
-def seed_everything(seed: int) -> None:
+def fit(job: Job, training: Training, folder: Path) -> None:
+    segmenter = cast(TrainableSegmenter, job.build())
+    checked_device(training.device)  # it imports torch for a GPU, which is then seeded too
+    _seed(training.seed)
+    with plugin_context(type(segmenter)):
+        segmenter.fit(training, folder)
+
+
+def _seed(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002 - for plugins that use the global generator
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
 
 
-def _blocks(clip: Clip, sample_rate: int, seed: int) -> Iterator[Samples]:
-    if clip.condition or (clip.duration is not None and clip.duration <= _HELD_SECONDS):
-        # A copy, since one segmenter's changes must not reach the next.
-        return iter([_held(clip, sample_rate, seed).copy()])
-    return stream_audio(clip.audio, sample_rate)
+def _stream(clip: Clip, rate: int, seed: int) -> Iterable[Samples]:
+    read = partial(stream_audio, clip.audio, rate, channel=clip.channel)
+    if not clip.condition:
+        return read()
+    from breathbench.audio.conditions import degrade_blocks
+
+    return degrade_blocks(read, clip.condition, sample_rate=rate, seed=_clip_seed(clip, seed))
 
 
 @lru_cache(maxsize=2)
-def _held(clip: Clip, sample_rate: int, seed: int) -> Samples:
-    samples = read_audio(clip.audio, sample_rate)
-    if clip.condition:
-        own_seed = int(digest(seed, clip.fingerprint), 16)
-        return degrade(samples, clip.condition, sample_rate=sample_rate, seed=own_seed)
-    return samples
+def _held(clip: Clip, rate: int, seed: int) -> Samples:
+    samples = read_audio(clip.audio, rate, channel=clip.channel)
+    if not clip.condition:
+        return samples
+    from breathbench.audio.conditions import degrade
+
+    return degrade(samples, clip.condition, sample_rate=rate, seed=_clip_seed(clip, seed))
+
+
+def _clip_seed(clip: Clip, seed: int) -> int:
+    return int(digest(seed, clip.fingerprint), 16)

@@ -1,94 +1,177 @@
-"""A segmenter with its settings, in the form that workers receive."""
+"""A job: one segmenter with its settings, as plain values. Only workers build the segmenter."""
 
+import pickle
 import uuid
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
+import msgspec
 
-from breathbench.core.errors import InputError, check_seed, listing
-from breathbench.core.parameters import names_a_path, values_of
-from breathbench.core.segmenter import Segmenter, TrainableSegmenter
-from breathbench.execution.code_identity import CodeIdentity
-from breathbench.files.storage import digest, file_digest
-from breathbench.plugins.registry import (
-    blaming,
-    load_plugin,
-    module_of,
-    plugin_context,
-    plugin_file,
+from breathbench.core.errors import InputError, PluginError, listing
+from breathbench.core.parameters import (
+    as_path,
+    names_a_path,
+    parameters_of,
+    refuse_training_parameters,
+    shown,
+    values_of,
 )
+from breathbench.core.segmenter import Segmenter, TrainableSegmenter
+from breathbench.execution.code_identity import identify
+from breathbench.files.storage import digest, file_digest
+from breathbench.plugins.loader import Plugin, construct, plugin_context, plugin_file
+from breathbench.plugins.registry import describe_plugin, load_once
+from breathbench.plugins.worker import Worker
 
 # The attribute in which `segment` notes how it has loaded a segmenter.
 LOADED = "_breathbench_loaded"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
-    name: str
-    parameters: dict[str, Any]
-    # The plugin file that offers the class, or else the class, pickled by its importable name.
-    origin: Path | bytes
-    module: str
-    # The working folder, from which relative paths count on any machine.
-    folder: Path
-    # A hash of all that decides the output, other than the audio.
-    key: str
-    # Whether `key` really covers the code.
-    cacheable: bool
-    weights: str | None
-    device: str
-    seed: int
+    """The first fields say what to build. `inspect_job` fills in the others."""
 
-    @classmethod
-    def of(
-        cls, segmenter: Segmenter, code: CodeIdentity, environment: str, device: str, seed: int
-    ) -> "Job":
-        kind, values = type(segmenter), values_of(segmenter)
-        check_seed(seed)
-        _refuse_state(segmenter)
-        paths = {key: Path(value) for key, value in values.items() if names_a_path(value)}
-        for name, path in paths.items():
-            if not path.exists():
-                raise InputError(f"{kind.name}: {name}={path} does not exist. Check the path.")
-        files = [*paths.values(), *code.weights]
-        if isinstance(segmenter, TrainableSegmenter) and not segmenter.model:
-            files += filter(None, [segmenter.shipped_model])
-        with blaming(kind):
-            hashes = [file_digest(Path(file)) for file in (*files, *segmenter.weights())]
-        weights = digest(hashes) if hashes else None
-        settings = {k: repr(value) for k, value in values.items() if not isinstance(value, Path)}
-        plugin = [kind.name, module_of(kind), kind.__qualname__, code.source or uuid.uuid4().hex]
-        return cls(
-            name=kind.name,
-            parameters=values,
-            origin=plugin_file(kind) or cloudpickle.dumps(kind),
-            module=module_of(kind),
-            folder=Path.cwd(),
-            key=digest(plugin, settings, weights, environment, device, seed),
-            cacheable=code.source is not None,
-            weights=weights,
-            device=device,
-            seed=seed,
-        )
+    # The registered name.
+    segmenter: str
+    # The plugin that offers it or, for an object from Python, its class and parameters, pickled.
+    origin: Plugin | bytes | None = None
+    # The parameters that the user set.
+    given: dict[str, Any] = field(default_factory=dict)
+    # As tables show it.
+    name: str = ""
+    seed: int = 0
+    device: str = "cpu"
+    # Whether the command trains what can be trained.
+    training: bool = False
+    # Relative paths count from here, on any machine.
+    folder: Path = field(default_factory=Path.cwd)
 
-    def segmenter(self) -> Segmenter:
-        """A new instance, not yet loaded."""
-        if isinstance(self.origin, Path):
-            kind = next(cls for cls in load_plugin(self.origin)[0] if cls.name == self.name)
-        else:
-            kind = cloudpickle.loads(self.origin)
-        with plugin_context(kind):
-            return kind(**self.parameters)
+    # Why it cannot run.
+    error: str | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+    training_parameters: frozenset[str] = frozenset()
+    sample_rate: int = 0
+    training_data: str = ""
+    trainable: bool = False
+    needs_labels: bool = False
+    adaptable: bool = False
+    # The model folder that was given, or else the shipped one.
+    model: Path | None = None
+    # All that it declares to read, and hashes of that and of its source.
+    files: list[Path] = field(default_factory=list)
+    weights: str | None = None
+    code: str | None = None
+    libraries: list[str] = field(default_factory=list)
+    cacheable: bool = False
+    # A hash of all that it declares to decide its output.
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def plugin_file(self) -> Path | None:
+        return self.origin.file if isinstance(self.origin, Plugin) else None
+
+    def build(self) -> Segmenter:
+        """In a worker: a new instance, not yet loaded."""
+        if isinstance(self.origin, bytes):
+            cls, values = pickle.loads(self.origin)
+            model = (
+                {"model": self.given["model"]} if self.trainable and "model" in self.given else {}
+            )
+            return construct(cls, values | model)  # a run that trains sets the model afterwards
+        assert self.origin
+        cls = next(cls for cls in load_once(self.origin)[0] if cls.name == self.segmenter)
+        return construct(cls, self.given)
 
 
-def _refuse_state(segmenter: Segmenter) -> None:
-    """Workers build a segmenter from its parameters, so anything else set on it would be lost."""
-    with blaming(type(segmenter)):
-        assigned = vars(segmenter).keys() - vars(replace(segmenter)).keys()
+def job_from_object(segmenter: Segmenter) -> Job:
+    """Workers build a segmenter from its parameters, so anything else set on it is refused."""
+    import cloudpickle
+
+    cls, values = type(segmenter), values_of(segmenter)
+    assigned = vars(segmenter).keys() - vars(construct(cls, values)).keys()
     if assigned and LOADED not in assigned:
         raise InputError(
             f"{segmenter.name}: workers get only parameters, not {listing(sorted(assigned))}. "
             "Give the class a field with a type, or set it in `load` and pass a new object."
         )
+    given = {k: _plain(v) for k, v in values.items() if v != parameters_of(cls)[k].default}
+    file = plugin_file(cls)
+    origin = Plugin(file.stem, file=file) if file else cloudpickle.dumps((cls, values))
+    return Job(segmenter.name, origin, given)
+
+
+def inspect_job(job: Job, worker: Worker) -> Job:
+    """The job with all its fields. A plugin's fault becomes its `error`; the user's is raised."""
+    if not job.name:
+        settings = ",".join(f"{key}={shown(value)}" for key, value in job.given.items())
+        job = replace(job, name=job.segmenter + (f":{settings}" if settings else ""))
+    if job.error:
+        return job
+    try:
+        if isinstance(job.origin, Plugin):
+            worker.prepare(describe_plugin, job.origin)
+        else:
+            worker.prepare(_unpickle, job.origin)
+        job = worker.call(_inspect, job, timeout=worker.timeout)
+    except PluginError as error:
+        return replace(job, error=f"{job.segmenter} {error}")
+    if missing := [file.name for file in job.files if not file.exists()]:
+        return replace(job, error=f"{job.segmenter} lacks its weights: no {listing(missing)}")
+    weights = digest([file_digest(file) for file in job.files]) if job.files else None
+    return replace(job, weights=weights, key=digest(job.key, weights, job.device, job.seed))
+
+
+def _unpickle(origin: bytes) -> None:
+    pickle.loads(origin)
+
+
+def _inspect(job: Job) -> Job:
+    segmenter = job.build()
+    cls, values = type(segmenter), values_of(segmenter)
+    if not job.training:
+        refuse_training_parameters(cls, job.given)
+    paths = {name: path for name, v in values.items() if names_a_path(v) and (path := as_path(v))}
+    for name, path in paths.items():
+        if not path.exists():
+            raise InputError(f"{cls.name}: {name}={values[name]} does not exist. Check the path.")
+    files = list(paths.values())
+    if isinstance(segmenter, TrainableSegmenter):
+        model = segmenter.model or segmenter.shipped_model
+        files += [Path(model)] if model and not segmenter.model else []
+        job = replace(
+            job,
+            trainable=True,
+            needs_labels=bool(segmenter.needs_labels),
+            adaptable=bool(segmenter.adaptable),
+            model=Path(model) if model else None,
+        )
+    with plugin_context(cls):
+        files += map(Path, segmenter.weights())
+        code, libraries = identify(cls)
+    settings = {name: repr(value) for name, value in values.items() if not isinstance(value, Path)}
+    parameters = {name: _plain(value) for name, value in values.items()}
+    return replace(
+        job,
+        given={name: parameters[name] for name in job.given},
+        parameters=parameters,
+        training_parameters=frozenset(n for n, p in parameters_of(cls).items() if p.training),
+        sample_rate=int(segmenter.sample_rate),
+        training_data=str(segmenter.training_data or ""),
+        files=files,
+        code=code,
+        libraries=libraries,
+        cacheable=cls.cacheable and code is not None,
+        key=digest(
+            [cls.name, str(job.plugin_file or cls.__module__), cls.__qualname__, code or job.key],
+            settings,
+            [name for name, value in values.items() if isinstance(value, Path)],
+        ),
+    )
+
+
+def _plain(value: object) -> Any:
+    """Without a plugin's own types, which only a process that imports it could unpickle."""
+    if isinstance(value, Path):
+        return value
+    return msgspec.to_builtins(value, enc_hook=lambda v: str(v) if isinstance(v, Path) else repr(v))

@@ -1,16 +1,21 @@
 """A segmenter's output for one recording, once it has been checked."""
 
+from __future__ import annotations
+
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from numbers import Real
+from typing import TYPE_CHECKING
 
-from breathbench.audio import Samples
 from breathbench.core.errors import PluginError
 from breathbench.core.segmenter import Segmenter
 from breathbench.core.segments import CLASSES, Segment, Segmentation, checked_segment
-from breathbench.plugins.registry import plugin_context
+from breathbench.plugins.loader import plugin_context
+
+if TYPE_CHECKING:
+    from breathbench.core.samples import Samples
 
 
 @dataclass(frozen=True)
@@ -21,8 +26,6 @@ class Prediction:
     # Seconds of audio, and seconds of work.
     duration: float = 0.0
     seconds: float = 0.0
-    # The hash of each file that the plugin read.
-    reads: dict[str, str] = field(default_factory=dict)
     error: str | None = None
     # Whether the error is the recording's fault.
     bad_input: bool = False
@@ -80,4 +83,5 @@ def _checked(item: object, duration: float) -> Segment:
                 return checked_segment(float(start), float(end), str(label), duration)
             except ValueError as error:
                 raise PluginError(f"returned a bad segment: {error}") from None
-    raise PluginError(f"returned {repr(item)[:80]}, not Segment(start, end, 'breath' or 'speech')")
+    labels = " or ".join(map(repr, CLASSES))
+    raise PluginError(f"returned {repr(item)[:80]}, not Segment(start, end, {labels})")

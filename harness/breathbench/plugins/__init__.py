@@ -1,1 +1,1 @@
-"""The hooks, and the registry of what plugins offer."""
+"""Finding and loading plugins, and the worker process in which commands run their code."""

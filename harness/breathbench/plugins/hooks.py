@@ -18,12 +18,13 @@ class Corpus:
     """A dataset that users can ask for by name.
 
     `prepare` returns its dataset folder. It receives the user's own copy of the raw corpus
-    (`--source`), or None.
+    (`--source`), or None. If it downloads, `ready` says whether it has done so already.
     """
 
     name: str
     summary: str
     prepare: Callable[[Path | None], Path]
+    ready: Callable[[], bool] | None = None
 
 
 @hookspec

@@ -1,161 +1,178 @@
-"""Finding segmenters and datasets. Each plugin loads alone: a broken one costs only itself."""
+"""Every segmenter and corpus by name. Each plugin loads alone: a broken one costs only itself.
+
+A command's registry holds plain descriptions, which a worker made. `create_segmenter` and
+`list_segmenters` hold the classes, and so import plugins in the caller's process.
+"""
 
 import inspect
-import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
-from importlib.metadata import EntryPoint, entry_points
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import TypeAlias, TypeVar
-from weakref import WeakKeyDictionary
-
-import pluggy
+from typing import Generic, NamedTuple, TypeVar
 
 from breathbench.core.errors import InputError, PluginError, explain, unknown
 from breathbench.core.parameters import parameters_of
-from breathbench.core.segmenter import Segmenter
+from breathbench.core.segmenter import Segmenter, TrainableSegmenter
 from breathbench.core.spec import parse_spec
-from breathbench.plugins import hooks
-from breathbench.plugins.hooks import Corpus
-from breathbench.plugins.plugin_files import PluginFile
-
-T = TypeVar("T")
-Plugin: TypeAlias = EntryPoint | Path
-
-_FILES: WeakKeyDictionary[type[Segmenter], PluginFile] = WeakKeyDictionary()
+from breathbench.plugins.hooks import PROJECT, Corpus
+from breathbench.plugins.loader import Plugin, construct, load_plugin
+from breathbench.plugins.worker import Worker, current_worker
 
 
-class Registry:
-    """What the installed plugins and the given plugin files offer.
+class Description(NamedTuple):
+    """What a command knows of a segmenter class."""
 
-    `vet` tries a plugin before it is imported here, and returns the reason not to, if any.
-    """
+    name: str
+    plugin: Plugin
+    doc: str
+    preference: int
+    trainable: bool
+    # It is trainable, and ships no model.
+    untrained: bool
+    # `name=default`, and its meaning.
+    parameters: list[tuple[str, str]]
+
+
+T = TypeVar("T", Description, type[Segmenter])
+Files = str | Path | Iterable[str | Path]
+
+# For workers. They end with their command, so no edit is missed.
+load_once = cache(load_plugin)
+
+
+class Registry(Generic[T]):
+    """What `load` finds in the installed plugins and in the given plugin files."""
 
     def __init__(
-        self,
-        plugins: Iterable[str | Path] = (),
-        vet: Callable[[Plugin], str | None] | None = None,
+        self, files: Files, load: Callable[[Plugin], tuple[Sequence[T], Sequence[Corpus]]]
     ) -> None:
-        self.segmenters: dict[str, type[Segmenter]] = {}
+        self.segmenters: dict[str, T] = {}
         self.corpora: dict[str, Corpus] = {}
-        # Plugin -> why it did not load.
+        # Why each of the others did not load.
         self.broken: dict[Plugin, str] = {}
-        named = [plugins] if isinstance(plugins, str | Path) else plugins
-        files = list(dict.fromkeys(Path(file).expanduser().resolve() for file in named))
-        for file in files:
-            if not file.is_file():
-                raise InputError(f"{file}: no such plugin file. Check the path after --plugin.")
-        every: list[Plugin] = [*entry_points(group=hooks.PROJECT), *files]
-        for plugin in every:
+        plugins = _plugins(files)
+        self.files = [plugin.file for plugin in plugins if plugin.file]
+        for plugin in plugins:
             try:
-                if vet and (reason := vet(plugin)):
-                    self.broken[plugin] = reason
-                    continue
-                segmenters, corpora = load_plugin(plugin)
-            except (Exception, SystemExit) as error:
-                self.broken[plugin] = f"{type(error).__name__}: {error}"
+                segmenters, corpora = load(plugin)
+            except PluginError as error:
+                name = plugin.file.name if plugin.file else plugin.name
+                self.broken[plugin] = f"Plugin {name} {error}"
                 continue
-            for segmenter in segmenters:
-                _claim(self.segmenters, segmenter.name, segmenter, plugin)
-            for corpus in corpora:
-                _claim(self.corpora, corpus.name, corpus, plugin)
-
-    @property
-    def problems(self) -> list[str]:
-        return [f"Plugin {plugin.name} did not load: {why}" for plugin, why in self.broken.items()]
+            names = [s.name for s in segmenters if s.name in self.segmenters]
+            for name in names + [c.name for c in corpora if c.name in self.corpora]:
+                raise InputError(
+                    f"Plugin {plugin.name} offers {name!r}, a name that is taken. Rename it."
+                )
+            self.segmenters |= {segmenter.name: segmenter for segmenter in segmenters}
+            self.corpora |= {corpus.name: corpus for corpus in corpora}
 
     @property
     def preferred(self) -> str:
-        return max(self.segmenters, key=lambda name: self.segmenters[name].preference)
+        """The segmenter that `segment` takes by default."""
+        return max(self.segmenters, key=lambda name: self.segmenters[name].preference, default="")
 
-    def create(self, spec: str) -> Segmenter:
-        """The segmenter for `name` or `name:key=value,key=value`, not yet loaded."""
-        return self.build(*parse_spec(spec))
-
-    def build(self, name: str, values: Mapping[str, object]) -> Segmenter:
+    def segmenter(self, name: str) -> T:
         if name not in self.segmenters:
             error = unknown("segmenter", name, self.segmenters)
-            raise InputError(" ".join([str(error), *self.problems]))
-        declared = parameters_of(self.segmenters[name])
-        for key in values.keys() - declared.keys():
-            raise unknown("parameter", key, declared, f" of {name}")
-        for key in declared.keys() - values.keys():
-            if declared[key].required:
-                raise InputError(f"{name} needs a value for {key}: -s {name}:{key}=VALUE.")
-        with blaming(self.segmenters[name]):
-            return self.segmenters[name](**values)
+            raise InputError(" ".join([str(error), *self.broken.values()]))
+        return self.segmenters[name]
 
 
-def load_plugin(plugin: Plugin) -> tuple[list[type[Segmenter]], list[Corpus]]:
-    """Import one plugin and ask what it offers. A misspelt hook is an error."""
-    manager = pluggy.PluginManager(hooks.PROJECT)
-    manager.add_hookspecs(hooks)
-    source = PluginFile(plugin) if isinstance(plugin, Path) else plugin
-    context = source.active() if isinstance(source, PluginFile) else nullcontext()
-    with context, redirect_stdout(sys.stderr):
-        manager.register(source.load(), plugin.name)
-        manager.check_pending()
-        segmenters = [_checked(s) for some in manager.hook.breathbench_segmenters() for s in some]
-        corpora = [corpus for some in manager.hook.breathbench_datasets() for corpus in some]
-    if not segmenters and not corpora:
-        raise ValueError(
-            "it offers nothing. Add `@breathbench.hookimpl def breathbench_segmenters`"
+def described(worker: Worker, files: Files = ()) -> Registry[Description]:
+    """The registry, with no plugin code run in this process. The worker imports each one once."""
+
+    def load(plugin: Plugin) -> tuple[list[Description], list[Corpus]]:
+        segmenters, corpora = worker.prepare(describe_plugin, plugin)
+        prepare = partial(worker.call, _prepare_corpus, plugin)
+        ready = partial(worker.call, _is_ready, plugin, timeout=worker.timeout)
+        return segmenters, [
+            Corpus(name, summary, partial(prepare, name), partial(ready, name))
+            for name, summary in corpora
+        ]
+
+    return Registry(files, load)
+
+
+def find_corpora() -> Mapping[str, Corpus]:
+    """The named datasets: through the worker of the command that is running, if one is."""
+    return (described(worker) if (worker := current_worker()) else imported()).corpora
+
+
+def imported(files: Files = ()) -> Registry[type[Segmenter]]:
+    """The registry, with every plugin imported into this process."""
+
+    def load(plugin: Plugin) -> tuple[list[type[Segmenter]], list[Corpus]]:
+        try:
+            return load_plugin(plugin)
+        except (Exception, SystemExit) as error:
+            raise PluginError(f"did not load: {explain(error)}") from error
+
+    return Registry(files, load)
+
+
+def create_segmenter(spec: str | None = None, plugins: Files = ()) -> Segmenter:
+    """The segmenter for `name` or `name:key=value,key=value`, in this process and not yet loaded.
+
+    `plugins` are plugin files. Without a `spec`, it is the one that `segment` takes by default.
+
+    >>> create_segmenter("threshold:min_breath=0.3").min_breath
+    0.3
+    """
+    registry = imported(plugins)
+    name, values = parse_spec(spec or registry.preferred)
+    return construct(registry.segmenter(name), values)
+
+
+def list_segmenters(plugins: Files = ()) -> dict[str, type[Segmenter]]:
+    """Every segmenter class by name: the installed ones, then those in the plugin files.
+
+    >>> list_segmenters()["silero"].sample_rate
+    16000
+    """
+    return imported(plugins).segmenters
+
+
+def describe_plugin(plugin: Plugin) -> tuple[list[Description], list[tuple[str, str]]]:
+    """In a worker: its segmenters, and the name and summary of each of its corpora."""
+    classes, corpora = load_once(plugin)
+    descriptions = [
+        Description(
+            str(cls.name),
+            plugin,
+            inspect.cleandoc(cls.__doc__ or ""),
+            int(cls.preference),
+            issubclass(cls, TrainableSegmenter),
+            issubclass(cls, TrainableSegmenter) and not cls.shipped_model,
+            [declared.help for declared in parameters_of(cls).values()],
         )
-    if isinstance(source, PluginFile):
-        _FILES.update(dict.fromkeys(segmenters, source))
-    return segmenters, corpora
+        for cls in classes
+    ]
+    return descriptions, [(str(corpus.name), str(corpus.summary)) for corpus in corpora]
 
 
-def plugin_file(cls: type[Segmenter]) -> Path | None:
-    """The plugin file that offered a class, if one did."""
-    return _FILES[cls].path if cls in _FILES else None
+def _corpus(plugin: Plugin, name: str) -> Corpus:
+    return next(corpus for corpus in load_once(plugin)[1] if corpus.name == name)
 
 
-def module_of(cls: type[Segmenter]) -> str:
-    """A name for a class's module that is the same in every process."""
-    return str(plugin_file(cls) or cls.__module__)
+def _is_ready(plugin: Plugin, name: str) -> bool:
+    return not (ready := _corpus(plugin, name).ready) or bool(ready())
 
 
-def plugin_context(cls: type[Segmenter]) -> AbstractContextManager[None]:
-    """Run a segmenter's code inside this, so that it finds its helper modules."""
-    return _FILES[cls].active() if cls in _FILES else nullcontext()
-
-
-@contextmanager
-def blaming(cls: type[Segmenter]) -> Iterator[None]:
-    """`plugin_context`, with whatever the segmenter's code raises as a PluginError."""
+def _prepare_corpus(plugin: Plugin, name: str, source: Path | None) -> Path:
     try:
-        with plugin_context(cls), redirect_stdout(sys.stderr):
-            yield
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise PluginError(f"{cls.name} raised {explain(error)}") from error
+        return Path(_corpus(plugin, name).prepare(source))
+    except OSError as error:  # the user's disk or network, not the plugin
+        raise InputError(str(error)) from error
 
 
-def create_segmenter(spec: str, plugins: Iterable[str | Path] = ()) -> Segmenter:
-    """The segmenter for `name` or `name:key=value,key=value`, not yet loaded."""
-    return Registry(plugins).create(spec)
+def _plugins(files: Files) -> list[Plugin]:
+    named = [files] if isinstance(files, str | Path) else files
+    paths = dict.fromkeys(Path(file).expanduser().resolve() for file in named)
+    for path in paths:
+        if not path.is_file():
+            raise InputError(f"{path}: no such plugin file. Check the path after --plugin.")
+    from importlib.metadata import entry_points  # slow, and workers never need it
 
-
-def list_segmenters(plugins: Iterable[str | Path] = ()) -> dict[str, type[Segmenter]]:
-    """Every segmenter class by name: the installed ones, then those in the given files."""
-    return Registry(plugins).segmenters
-
-
-def _checked(offered: object) -> type[Segmenter]:
-    if not (isinstance(offered, type) and issubclass(offered, Segmenter)):
-        raise TypeError(f"{offered!r} is not a subclass of breathbench.Segmenter")
-    if inspect.isabstract(offered):
-        raise TypeError(f"{offered.__name__} lacks {', '.join(offered.__abstractmethods__)}()")
-    if not re.fullmatch(r"\w[\w.-]*", getattr(offered, "name", "")):
-        raise TypeError(f"{offered.__name__} needs a `name` of letters, digits, `-`, `_` and `.`")
-    parameters_of(offered)  # its annotations resolve only while its module is importable
-    return offered
-
-
-def _claim(names: dict[str, T], name: str, offered: T, plugin: Plugin) -> None:
-    if name in names:
-        raise InputError(f"Plugin {plugin.name} offers {name!r}, a name that is taken. Rename it.")
-    names[name] = offered
+    installed = [Plugin(e.name, f"{e.module}:{e.attr or ''}") for e in entry_points(group=PROJECT)]
+    return installed + [Plugin(path.stem, file=path) for path in paths]

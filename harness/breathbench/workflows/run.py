@@ -1,7 +1,9 @@
 """Running segmenters on a dataset and scoring them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -14,25 +16,31 @@ from breathbench.core.segmenter import Segmenter
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import note_part, scored_part
 from breathbench.dataset.unlabelled import as_dataset, as_unlabelled
-from breathbench.execution.devices import checked_device
-from breathbench.execution.entries import Request, resolve
-from breathbench.execution.options import ExecutionOptions
-from breathbench.execution.predicting import vet
+from breathbench.execution.jobs import Job
+from breathbench.execution.options import ExecutionOptions, execution_options
+from breathbench.execution.pool import Pool
 from breathbench.execution.prediction import Prediction
-from breathbench.execution.workers import Workers
+from breathbench.execution.selection import Selection
 from breathbench.files import guard
-from breathbench.plugins.registry import Registry
+from breathbench.plugins.worker import shared_worker
 from breathbench.results.assembly import assemble, location_of
-from breathbench.results.folder import RESULT_FILE, check_destination, file_name, save_result
+from breathbench.results.folder import (
+    RESULT_FILE,
+    check_destination,
+    file_name,
+    load_result,
+    remove_result,
+    save_result,
+)
 from breathbench.results.model import Result, SegmenterInfo, Setup
 from breathbench.scoring.rule import RuleSettings
 from breathbench.workflows.folds import plan_folds
-from breathbench.workflows.runner import Contest
+from breathbench.workflows.runner import Runner
 from breathbench.workflows.score import read_predictions
 
 CLEAN = "clean"
 
-Segmenters = str | Segmenter | Iterable[str | Segmenter | Request] | None
+Segmenters = str | Segmenter | Iterable[str | Segmenter | Job] | None
 
 
 class Options(RuleSettings, ExecutionOptions, total=False):
@@ -61,7 +69,9 @@ def run(
     A failure is scored as an empty prediction and counted in the `failures` column. With
     `conditions`, the clean audio and each condition are scored, each into its own folder in `out`.
 
-    >>> scores = run("demo", ["threshold", "stft"], match="shorter")  # doctest: +SKIP
+    >>> scores = run("demo", ["threshold", "stft"], match="shorter", jobs=1)
+    >>> list(scores["segmenter"].unique())
+    ['threshold', 'stft']
     """
     given = [conditions] if isinstance(conditions, str | Condition) else conditions
     named: dict[str, Condition | None] = {CLEAN: None}
@@ -73,12 +83,12 @@ def run(
     out = Path(out).expanduser() if out else None
     if out:
         guard.check_destination(out, f"{CLEAN}/{RESULT_FILE}", "results of conditions")
-    dataset, segmenters = as_dataset(dataset), _listed(segmenters)
-    tables = []
-    for name, each in named.items():
-        folder = out / file_name(name) if out else None
-        result = benchmark(dataset, segmenters, condition=each, out=folder, **options)
-        tables.append(result.scores.assign(condition=name))
+    folders = [out / file_name(name) if out else None for name in named]
+    results = _benchmarks(dataset, segmenters, list(named.values()), folders, options)
+    for file in out.glob(f"*/{RESULT_FILE}") if out else ():
+        if file.parent not in folders:
+            _remove_condition(file.parent)
+    tables = [r.scores.assign(condition=name) for name, r in zip(named, results, strict=True)]
     return pd.concat(tables, ignore_index=True)
 
 
@@ -91,59 +101,78 @@ def benchmark(
     **options: Unpack[Options],
 ) -> Result:
     """Like `run`, but returns the whole result: predictions, counts, failures and timings too."""
-    refuse_misspelt(options, Options)
     condition = _as_condition(condition) if condition else None
-    if out:
-        check_destination(Path(out).expanduser())
-    whole = as_dataset(dataset)
-    rule = whole.card.scoring.overridden(options)
-    unlabelled = as_unlabelled(extra, whole) if (extra := options.get("unlabelled")) else None
-    setup = Setup(
-        split=options.get("split"),
-        train=options.get("train", False),
-        folds=options.get("folds"),
-        unlabelled=location_of(unlabelled) if unlabelled else None,
-        adapt=options.get("adapt", False),
-        condition=condition,
-        seed=options.get("seed", 0),
-    )
-    training = _wants_training(setup)
-    scored = scored_part(whole, setup.split, folds=setup.folds is not None)
-    folds = plan_folds(whole, scored, unlabelled, setup.folds, setup.seed) if training else []
-    outside = _outside_predictions(options.get("predictions", {}), whole, scored, condition)
-    timeout, device = options.get("timeout"), options.get("device")
-    if device and not options.get("scheduler"):
-        checked_device(device)
-    with Workers(options.get("jobs"), options.get("scheduler")) as workers:
-        registry = Registry(options.get("plugins", ()), partial(vet, workers, timeout))
-        entries = resolve(_listed(segmenters), registry, training=training)
-        if taken := [e.name for e in entries if e.name in options.get("predictions", {})]:
-            raise InputError(
-                f"--predictions: {listing(taken)} is a segmenter. Choose another name."
-            )
-        if not entries and not outside:
+    folder = Path(out).expanduser() if out else None
+    return _benchmarks(dataset, segmenters, [condition], [folder], options)[0]
+
+
+def _benchmarks(
+    dataset: Dataset | str | Path,
+    segmenters: Segmenters,
+    conditions: list[Condition | None],
+    folders: list[Path | None],
+    options: Options,
+) -> list[Result]:
+    """A result for each condition. None is saved until all are ready."""
+    refuse_misspelt(options, Options)
+    execution, label_files = execution_options(options), options.get("predictions", {})
+    for folder in filter(None, folders):
+        check_destination(folder)
+    if label_files and any(conditions):
+        raise InputError("--predictions were made on the clean audio, so no condition can apply.")
+    with (
+        shared_worker(execution["timeout"]) as worker,
+        closing(Pool(worker, execution["jobs"])) as pool,
+    ):
+        whole = as_dataset(dataset)
+        rule = whole.card.scoring.overridden(options)
+        unlabelled = as_unlabelled(extra, whole) if (extra := options.get("unlabelled")) else None
+        setup = Setup(
+            split=options.get("split"),
+            train=options.get("train", False),
+            folds=options.get("folds"),
+            unlabelled=location_of(unlabelled) if unlabelled else None,
+            adapt=options.get("adapt", False),
+            seed=options.get("seed", 0),
+        )
+        training = _wants_training(setup)
+        scored = scored_part(whole, setup.split, folds=setup.folds is not None)
+        folds = plan_folds(whole, scored, unlabelled, setup.folds, setup.seed) if training else []
+        outside = _outside_predictions(label_files, whole, scored)
+        wanted = [segmenters] if isinstance(segmenters, str | Segmenter) else segmenters
+        jobs = Selection(worker, execution, seed=setup.seed, training=training).jobs(wanted)
+        for folder in filter(None, folders):
+            check_destination(folder, [*(job.name for job in jobs), *label_files])
+        if taken := [job.name for job in jobs if job.name in label_files]:
+            raise InputError(f"--predictions: {listing(taken)} is a segmenter. Use another name.")
+        if not jobs and not outside:
             raise InputError("There is nothing to score. Name a segmenter or some predictions.")
-        if not condition:
-            note_part("Scoring", scored, whole)
-        reuse = options.get("cache", True)
-        contest = Contest(workers, seed=setup.seed, device=device, timeout=timeout, reuse=reuse)
-        outcomes = contest.run(entries, scored, folds, condition, adapt=setup.adapt)
-    rows = [(contest.describe(outcome, setup.folds), outcome.predictions) for outcome in outcomes]
-    result = assemble(scored, setup, rule, [*rows, *outside])
-    _note_failures(result.segmenters)
-    if out:
-        save_result(result, out)
-    return result
+        note_part("Scoring", scored, whole)
+        runner, results = Runner(jobs, scored, folds, setup, pool, execution), []
+        for condition in conditions:
+            rows = [*runner.run(condition), *outside]
+            results.append(assemble(scored, replace(setup, condition=condition), rule, rows))
+            _note_failures(results[-1].segmenters)
+    for result, out in zip(results, folders, strict=True):
+        if out:
+            save_result(result, out)
+    return results
 
 
 def _as_condition(condition: str | Condition) -> Condition:
     return Condition.parse(condition) if isinstance(condition, str) else condition
 
 
-def _listed(segmenters: Segmenters) -> Sequence[str | Segmenter | Request] | None:
-    if isinstance(segmenters, str | Segmenter):
-        return [segmenters]
-    return None if segmenters is None else list(segmenters)
+def _remove_condition(folder: Path) -> None:
+    """Remove an earlier run's result for a condition. A copy under another name is the user's."""
+    try:
+        condition = load_result(folder).setup.condition
+    except InputError:
+        return
+    if condition and folder.name == file_name(str(condition)):
+        remove_result(folder)
+        if all(path.name == guard.LEDGER or path.is_dir() for path in folder.rglob("*")):
+            shutil.rmtree(folder)
 
 
 def _wants_training(setup: Setup) -> bool:
@@ -156,17 +185,16 @@ def _wants_training(setup: Setup) -> bool:
 
 
 def _outside_predictions(
-    paths: Mapping[str, str | Path], whole: Dataset, scored: Dataset, condition: Condition | None
+    paths: Mapping[str, str | Path], whole: Dataset, scored: Dataset
 ) -> list[tuple[SegmenterInfo, dict[str, Prediction]]]:
-    if paths and condition:
-        raise InputError("--predictions were made on the clean audio, so no condition can apply.")
     rows = []
-    for name, path in paths.items():
+    for name, given in paths.items():
+        path = Path(given).expanduser()
         if not name.strip():
             raise InputError(f"The predictions in {path} need a name: --predictions NAME=DIR.")
-        found = read_predictions(Path(path), whole)
+        found = read_predictions(path, whole)
         missing = {r.id: "has no label file" for r in scored.recordings if r.id not in found}
-        info = SegmenterInfo(name=name, label_files=Path(path).resolve(), failures=missing)
+        info = SegmenterInfo(name=name, label_files=path.resolve(), failures=missing)
         rows.append((info, {r.id: Prediction(found.get(r.id, [])) for r in scored.recordings}))
     return rows
 

@@ -1,176 +1,110 @@
-"""Taking entries through a dataset: checks for leakage, training, and predictions."""
+"""Taking jobs through a dataset: checks for leakage, training, and predictions."""
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from breathbench.audio.conditions import Condition
-from breathbench.core.errors import PluginError
-from breathbench.core.parameters import as_path, parameters_of, values_of
-from breathbench.core.segmenter import Segmenter, TrainableSegmenter
+from breathbench.core.parameters import as_path
+from breathbench.core.segmenter import require_model
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import note_unknown_speakers
-from breathbench.dataset.training_data import ModelInfo, read_model
-from breathbench.execution.code_identity import environment, identify
-from breathbench.execution.entries import Entry
+from breathbench.dataset.training_data import read_model
+from breathbench.execution.code_identity import versions
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import Job
-from breathbench.execution.predicting import predict_all
+from breathbench.execution.options import ExecutionOptions
+from breathbench.execution.pool import Pool
+from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction
-from breathbench.execution.workers import Workers
 from breathbench.files.storage import digest
-from breathbench.plugins.registry import plugin_context, plugin_file
-from breathbench.results.model import SegmenterInfo
-from breathbench.workflows.folds import Fold, Lesson, train_all
+from breathbench.results.model import SegmenterInfo, Setup
+from breathbench.workflows.folds import Fold, train_all
 from breathbench.workflows.train import starting_model
 
 _FOLDERS = re.compile(r"""(?<![\w/.])(?:[A-Za-z]:)?[/\\](?:(?:(?!['":] )[^/\\])+[/\\]+)+""")
 
 
-@dataclass
-class Outcome:
-    """One entry's predictions by recording, and what it takes to describe them."""
+class Runner:
+    """Gets the jobs ready for a dataset. Every refusal comes before any training or segmenting."""
 
-    entry: Entry
-    predictions: dict[str, Prediction] = field(default_factory=dict)
-    models: list[ModelInfo] = field(default_factory=list)
-    jobs: list[Job] = field(default_factory=list)
-
-    def fail(self, dataset: Dataset, reason: str) -> None:
-        self.predictions |= {r.id: Prediction(error=reason) for r in dataset.recordings}
-
-
-class Contest:
     def __init__(
-        self, workers: Workers, *, seed: int, device: str | None, timeout: float | None, reuse: bool
-    ) -> None:
-        self._workers, self._seed, self._device = workers, seed, device
-        self._timeout, self._reuse = timeout, reuse
-        self._identify, self._job = cache(identify), cache(self._new_job)
-
-    def run(
         self,
-        entries: list[Entry],
+        jobs: list[Job],
         scored: Dataset,
         folds: list[Fold],
-        condition: Condition | None,
-        *,
-        adapt: bool,
-    ) -> list[Outcome]:
-        """Every refusal comes before any work."""
-        outcomes = [Outcome(entry) for entry in entries]
-        assignments: list[tuple[Outcome, Segmenter, Dataset]] = []
-        lessons: dict[Lesson, tuple[Outcome, TrainableSegmenter]] = {}
-        for outcome in outcomes:
-            segmenter = outcome.entry.segmenter
-            if segmenter is None:
-                outcome.fail(scored, outcome.entry.failure or "")
-            elif reason := self._unusable(segmenter):
-                outcome.fail(scored, reason)
-            elif isinstance(segmenter, TrainableSegmenter) and folds:
-                for fold in folds:
-                    lessons[self._lesson(segmenter, fold, adapt)] = outcome, segmenter
+        setup: Setup,
+        pool: Pool,
+        options: ExecutionOptions,
+    ) -> None:
+        self._jobs, self._scored, self._setup = jobs, scored, setup
+        self._pool, self._options = pool, options
+        # Each job with the recordings that it segments. One that trains has a copy for each fold.
+        self._parts: list[tuple[Job, Dataset]] = []
+        learners: list[tuple[Job, Fold]] = []
+        for job in jobs:
+            if job.trainable and folds and not job.error:
+                for data, part in folds:
+                    data = replace(data, start=starting_model(job, setup.adapt))
+                    data.check(job)
+                    data.hashes(job.segmenter).refuse(part, job.segmenter)
+                    learners.append((job, Fold(data, part)))
             else:
-                if isinstance(segmenter, TrainableSegmenter):
-                    model = read_model(segmenter.model_folder, segmenter.name)
-                    model.trained_on.refuse(scored, outcome.entry.name)
-                    if segmenter.model:
-                        note_unknown_speakers(scored)
-                assignments.append((outcome, segmenter, scored))
-        trained = train_all(list(lessons), self._workers, self._device, reuse=self._reuse)
-        for lesson, (outcome, learner) in lessons.items():
-            if isinstance(folder := trained[lesson], Path):
-                with plugin_context(type(learner)):
-                    assignments.append(
-                        (outcome, replace(learner, model=folder), lesson.fold.scored)
-                    )
-            else:
-                outcome.fail(lesson.fold.scored, folder)
-        self._predict(assignments, scored, condition)
-        return outcomes
+                refuse_leakage(job, scored)
+                if job.trainable and job.parameters["model"]:
+                    note_unknown_speakers(scored)
+                self._parts.append((job, scored))
+        trained = train_all([(job, fold.training) for job, fold in learners], pool, options)
+        self._parts += zip(trained, (fold.scored for _, fold in learners), strict=True)
 
-    def describe(self, outcome: Outcome, folds: int | None) -> SegmenterInfo:
-        entry, segmenter = outcome.entry, outcome.entry.segmenter
-        failed = sorted((id_, p.error) for id_, p in outcome.predictions.items() if p.error)
-        info = SegmenterInfo(
-            name=entry.name,
-            plugin=entry.plugin,
-            plugin_file=entry.broken if isinstance(entry.broken, Path) else None,
-            given=_with_paths(entry.given),
+    def run(self, condition: Condition | None) -> list[tuple[SegmenterInfo, dict[str, Prediction]]]:
+        """For each job, its description and its predictions by recording."""
+        jobs = defaultdict(list)
+        for job, part in self._parts:
+            for recording in part.recordings:
+                jobs[recording.id].append(job)
+        tasks = [
+            Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration, condition), jobs[r.id])
+            for r in self._scored.recordings
+        ]
+        found: dict[str, dict[str, Prediction]] = defaultdict(dict)
+        for recording_id, job, prediction in predict_all(tasks, self._pool, self._options):
+            found[job.name][recording_id] = prediction
+        return [(self._describe(job, found[job.name]), found[job.name]) for job in self._jobs]
+
+    def _describe(self, job: Job, predictions: dict[str, Prediction]) -> SegmenterInfo:
+        ran = [each for each, _ in self._parts if each.name == job.name and not each.error]
+        parameters, training_data = job.parameters, [job.training_data]
+        if ran and ran[0].model:
+            model = read_model(ran[0].model, job.segmenter)
+            trained = job.training_parameters & model.parameters.keys()
+            parameters = parameters | {key: model.parameters[key] for key in trained}
+            training_data = model.training_data
+            if folds := self._setup.folds:
+                training_data = [f"{folds} folds by speaker; the first learnt from", *training_data]
+        weights = [each.weights for each in ran]
+        failed = sorted((id_, p.error) for id_, p in predictions.items() if p.error)
+        return SegmenterInfo(
+            name=job.name,
+            plugin=job.segmenter,
+            plugin_file=job.plugin_file,
+            given=_with_paths(job.given),
+            parameters=_with_paths(parameters),
+            code=job.code,
+            weights=digest(weights) if len(weights) > 1 else next(iter(weights), None),
+            versions={} if job.error else versions(job.libraries),
+            training_data=list(filter(None, training_data)),
             # A result holds no absolute path, not even in a message.
             failures={id_: _FOLDERS.sub("", error) for id_, error in failed},
         )
-        if segmenter is None:
-            return info
-        parameters, training_data = values_of(segmenter), [segmenter.training_data]
-        for model in outcome.models[:1]:
-            declared = parameters_of(type(segmenter))
-            trained = [
-                key for key in model.parameters if key in declared and declared[key].training
-            ]
-            parameters |= {key: model.parameters[key] for key in trained}
-            training_data = model.training_data
-            if folds:
-                training_data = [f"{folds} folds by speaker; the first learnt from", *training_data]
-        weights = [job.weights for job in outcome.jobs]
-        code = self._identify(type(segmenter))
-        return replace(
-            info,
-            plugin_file=plugin_file(type(segmenter)),
-            parameters=_with_paths(parameters),
-            code=code.source,
-            weights=weights[0] if len(weights) == 1 else digest(weights),
-            versions=code.versions,
-            training_data=list(filter(None, training_data)),
-        )
 
-    @cached_property
-    def _environment(self) -> str:
-        return environment()
 
-    def _new_job(self, segmenter: Segmenter) -> Job:
-        code = self._identify(type(segmenter))
-        return Job.of(segmenter, code, self._environment, self._device or "cpu", self._seed)
-
-    def _unusable(self, segmenter: Segmenter) -> str | None:
-        try:
-            self._job(segmenter)
-        except PluginError as error:
-            return str(error)
-        return None
-
-    def _lesson(self, segmenter: TrainableSegmenter, fold: Fold, adapt: bool) -> Lesson:
-        course = replace(fold.course, start=starting_model(segmenter, adapt))
-        course.check(segmenter)
-        course.heard(segmenter.name).refuse(fold.scored, segmenter.name)
-        return Lesson(self._job(segmenter), Fold(course, fold.scored))
-
-    def _predict(
-        self,
-        assignments: list[tuple[Outcome, Segmenter, Dataset]],
-        scored: Dataset,
-        condition: Condition | None,
-    ) -> None:
-        jobs: dict[str, list[Job]] = defaultdict(list)
-        owners: dict[str, list[Outcome]] = defaultdict(list)
-        for outcome, segmenter, part in assignments:
-            outcome.jobs.append(job := self._job(segmenter))
-            if isinstance(segmenter, TrainableSegmenter):
-                outcome.models.append(read_model(segmenter.model_folder, segmenter.name))
-            owners[job.key].append(outcome)
-            for recording in part.recordings:
-                jobs[recording.id].append(job)
-        work = [
-            (Clip(r.audio, r.fingerprint, r.duration, condition), jobs[r.id])
-            for r in scored.recordings
-        ]
-        done = predict_all(work, self._workers, timeout=self._timeout, reuse=self._reuse)
-        for index, job, prediction in done:
-            for outcome in owners[job.key]:
-                outcome.predictions[scored.recordings[index].id] = prediction
+def refuse_leakage(job: Job, scored: Dataset) -> None:
+    """Raise an InputError if the job's model learnt from this audio or these speakers."""
+    if job.trainable and not job.error:
+        model = read_model(require_model(job.model, job.segmenter), job.segmenter)
+        model.trained_on.refuse(scored, job.name)
 
 
 def _with_paths(values: dict[str, Any]) -> dict[str, Any]:

@@ -3,34 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
-import soxr
 
-from breathbench.audio import SAMPLE_RATE, Samples, stream_audio
-from breathbench.core.errors import InputError, unknown
+from breathbench.audio import SAMPLE_RATE, Channel, stream_audio
+from breathbench.core.errors import InputError, listing, refuse_misspelt, unknown
 from breathbench.core.messages import note
-from breathbench.core.parameters import values_of
-from breathbench.core.segmenter import Segmenter, TrainableSegmenter
+from breathbench.core.parameters import refuse_training_parameters, values_of
+from breathbench.core.samples import Samples
+from breathbench.core.segmenter import Segmenter, TrainableSegmenter, require_model
 from breathbench.core.segments import Segment
+from breathbench.core.spec import parse_spec
 from breathbench.dataset.discovery import find_audio
 from breathbench.dataset.training_data import read_model
-from breathbench.execution.code_identity import environment, identify
 from breathbench.execution.devices import checked_device
-from breathbench.execution.entries import single
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import LOADED, Job
-from breathbench.execution.predicting import predict_all, vet
+from breathbench.execution.options import ExecutionOptions, execution_options
+from breathbench.execution.pool import Pool
+from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction, apply
-from breathbench.execution.workers import Workers
+from breathbench.execution.selection import Selection
 from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import file_digest
 from breathbench.labels.writing import FORMATS, format_labels
-from breathbench.plugins.registry import Registry, plugin_context
+from breathbench.plugins.loader import plugin_context
+from breathbench.plugins.registry import create_segmenter
+from breathbench.plugins.worker import shared_worker
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,6 +51,8 @@ class Segmented:
     prediction: Prediction
     # A hash of the audio file.
     fingerprint: str = ""
+    # The segments in its label file, where someone has corrected the one that was written earlier.
+    corrected: list[Segment] | None = None
 
     def format(self, format: str) -> str:
         found = self.prediction
@@ -65,22 +70,31 @@ def segment(
     segmenter: str | Segmenter | None = None,
     *,
     sample_rate: int = SAMPLE_RATE,
+    channel: Channel | None = None,
     plugins: Iterable[str | Path] = (),
-    device: str = "cpu",
+    device: str | None = None,
 ) -> list[Segment]:
-    """Cut one audio file, or mono samples at `sample_rate`, in this process.
+    """Cut one audio file, or mono samples at `sample_rate` Hz, in this process.
 
-    To load a model once for many calls, pass what `create_segmenter` returns.
+    Times are in seconds. To load a model once for many calls, pass what `create_segmenter` returns.
+
+    >>> from breathbench import load_dataset
+    >>> found = segment(load_dataset("demo").recordings[0].audio, "threshold")
+    >>> sorted({label for start, end, label in found})
+    ['breath', 'speech']
     """
     if not isinstance(segmenter, Segmenter):
-        segmenter = single(segmenter, Registry(plugins))
+        spec, segmenter = segmenter or "", create_segmenter(segmenter, plugins)
+        refuse_training_parameters(type(segmenter), parse_spec(spec)[1])
     if getattr(segmenter, LOADED, None) != (settings := (device, values_of(segmenter))):
-        _check_model(segmenter)
+        if isinstance(segmenter, TrainableSegmenter):
+            read_model(segmenter.model_folder, segmenter.name)
         with plugin_context(type(segmenter)):
-            segmenter.load(checked_device(device))
+            segmenter.load(checked_device(device or "cpu"))
         setattr(segmenter, LOADED, settings)
     if isinstance(audio, str | Path):
-        return apply(segmenter, stream_audio(audio, segmenter.sample_rate), None).segments
+        blocks = stream_audio(Path(audio).expanduser(), segmenter.sample_rate, channel=channel)
+        return apply(segmenter, blocks, None).segments
     return apply(segmenter, [_resampled(audio, sample_rate, segmenter.sample_rate)], None).segments
 
 
@@ -93,18 +107,17 @@ def segment_files(
     summary: bool = False,
     pictures: bool = False,
     overwrite: bool = False,
-    plugins: Iterable[str | Path] = (),
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    timeout: float | None = None,
-    device: str | None = None,
-    cache: bool = True,
+    channel: Channel | None = None,
+    **keywords: Unpack[ExecutionOptions],
 ) -> list[Segmented]:
     """Cut files and folders of audio in parallel. One that fails is reported, and the rest finish.
 
     `out` gets a label file for each recording, with `pictures` a spectrogram too, and with
-    `summary` one table of them all.
+    `summary` one table of them all. A label file that someone has corrected stays as it is, and the
+    summary is of its labels.
     """
+    refuse_misspelt(keywords, ExecutionOptions)
+    options = execution_options(keywords)
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     if pictures and not out:
@@ -115,48 +128,55 @@ def segment_files(
         raise InputError(
             f"A recording's labels and the summary would both be {SUMMARY_FILE}. Rename it."
         )
-    device = (device if scheduler else checked_device(device or "cpu")) or "cpu"
-    with Workers(jobs, scheduler) as workers:
-        if not isinstance(segmenter, Segmenter):
-            segmenter = single(segmenter, Registry(plugins, partial(vet, workers, timeout)))
-        _check_model(segmenter)
-        job = Job.of(segmenter, identify(type(segmenter)), environment(), device, seed=0)
+    done = {}
+    with (
+        shared_worker(options["timeout"]) as worker,
+        closing(Pool(worker, options["jobs"])) as pool,
+    ):
+        job = Selection(worker, options).one(segmenter)
+        if job.trainable:
+            read_model(require_model(job.model, job.segmenter), job.segmenter)
         folder = OutputFolder(Path(out).expanduser(), overwrite=overwrite) if out else None
-        done = {}
-        for item in _predicted(files, job, workers, timeout, cache):
-            done[item.id] = _saved(item, folder, format, job.name if pictures else None)
-            if error := done[item.id].prediction.error:
-                blamed = done[item.id].prediction.bad_input
-                note(error if blamed else f"{job.name} failed on {item.audio}: {error}")
+        for item in _predicted(files, channel, job, pool, options):
+            if folder and not item.prediction.error:
+                item = _saved(item, folder, format, summary, job.segmenter * pictures, channel)
+            if error := item.prediction.error:
+                blamed = not item.prediction.bad_input
+                note(f"{job.segmenter} failed on {item.audio}: {error}" if blamed else error)
+            done[item.id] = item
     batch = [done[name] for name in files]
     if folder and summary:
         from breathbench.results.records import format_records
 
+        if corrected := [i.id + FORMATS[format] for i in batch if i.corrected is not None]:
+            note(f"Left as they are, and summarised as corrected: {listing(corrected)}.")
         table = format_records(summarise_batch(batch), "csv")
         folder.write(SUMMARY_FILE, table, [str(path.resolve()) for path in given])
     return batch
 
 
 def summarise_batch(batch: Iterable[Segmented]) -> pd.DataFrame:
-    """A row of `summarise` for each recording. A failed one keeps its row, with empty cells."""
+    """A row of `summarise` for each recording that `segment_files` returned.
+
+    Corrected labels take the place of the segmenter's. A failure keeps its row, with empty cells.
+    """
     import pandas as pd
 
     from breathbench.scoring.summary import summarise
 
-    rows = [
-        {"recording": item.id}
-        | ({} if (found := item.prediction).error else summarise(found.segments, found.duration))
-        for item in batch
-    ]
+    def row(item: Segmented) -> dict[str, float]:
+        found = item.prediction
+        if item.corrected is not None:
+            return summarise(item.corrected, found.duration)
+        return {} if found.error else summarise(found.segments, found.duration)
+
+    rows = [{"recording": item.id} | row(item) for item in batch]
     return pd.DataFrame(rows, columns=["recording", *summarise([], 0)]).convert_dtypes()
 
 
-def _check_model(segmenter: Segmenter) -> None:
-    if isinstance(segmenter, TrainableSegmenter):
-        read_model(segmenter.model_folder, segmenter.name)
-
-
 def _resampled(audio: ArrayLike, rate: int, wanted: int) -> Samples:
+    import soxr
+
     samples = np.asarray(audio)
     if samples.ndim != 1 or samples.dtype.kind != "f" or not np.isfinite(samples).all():
         raise InputError(
@@ -168,33 +188,44 @@ def _resampled(audio: ArrayLike, rate: int, wanted: int) -> Samples:
 
 
 def _predicted(
-    files: dict[str, Path], job: Job, workers: Workers, timeout: float | None, reuse: bool
+    files: dict[str, Path], channel: Channel | None, job: Job, pool: Pool, options: ExecutionOptions
 ) -> Iterator[Segmented]:
     clips: dict[str, Clip] = {}
     for name, audio in files.items():
         try:
             # By its bytes, since hashing its sound would mean decoding it twice.
-            clips[name] = Clip(audio, file_digest(audio))
+            clips[name] = Clip(audio, file_digest(audio), channel)
         except OSError as error:
             yield Segmented(name, audio, Prediction(error=str(error), bad_input=True))
-    names, work = list(clips), [(clip, [job]) for clip in clips.values()]
-    for index, _, prediction in predict_all(work, workers, timeout=timeout, reuse=reuse):
-        clip = clips[names[index]]
-        yield Segmented(names[index], clip.audio, prediction, clip.fingerprint)
+    tasks = [Task(name, clip, [job]) for name, clip in clips.items()]
+    for name, _, prediction in predict_all(tasks, pool, options):
+        yield Segmented(name, files[name], prediction, clips[name].fingerprint)
 
 
 def _saved(
-    item: Segmented, folder: OutputFolder | None, format: str, pictured: str | None
+    item: Segmented,
+    folder: OutputFolder,
+    format: str,
+    summary: bool,
+    pictured: str,
+    channel: Channel | None,
 ) -> Segmented:
-    if not folder or item.prediction.error:
-        return item
-    sources = [str(item.audio.resolve()), item.fingerprint]
+    """Write its labels and, under the name `pictured`, their picture."""
+    name, sources = item.id + FORMATS[format], [str(item.audio.resolve()), item.fingerprint]
     try:
-        folder.write(item.id + FORMATS[format], item.format(format), sources)
+        if folder.was_edited(name, sources):
+            from breathbench.labels.reading import read_labels
+
+            labels = read_labels(folder.folder / name, duration=item.prediction.duration)
+            item = replace(item, corrected=labels)
+        if item.corrected is None or not summary:
+            folder.write(name, item.format(format), sources)
         if pictured and item.prediction.duration:
             from breathbench.reports.pictures import draw_recording
 
             tracks = {pictured: item.prediction.segments}
+            if item.corrected is not None:
+                tracks["corrected"] = item.corrected
             picture = draw_recording(item.audio, tracks, title=item.id)
             folder.write(f"{item.id}.png", picture, sources)
     except (InputError, OSError) as error:

@@ -1,14 +1,19 @@
-"""Fitting a segmenter, and recording what it heard."""
+"""Fitting a segmenter, and recording what it learnt from."""
 
-from collections.abc import Iterable, Sequence
+import errno
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from breathbench.audio import read_audio
-from breathbench.core.errors import InputError
-from breathbench.core.parameters import shown, values_of
-from breathbench.core.segmenter import Example, Segmenter, TrainableSegmenter, Training
+from breathbench.core.errors import InputError, PluginError, refuse_misspelt
+from breathbench.core.parameters import shown
+from breathbench.core.segmenter import Example, Segmenter, Training, require_model
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import note_unknown_speakers, training_part
 from breathbench.dataset.training_data import (
@@ -20,41 +25,40 @@ from breathbench.dataset.training_data import (
     read_model,
 )
 from breathbench.dataset.unlabelled import as_dataset, as_unlabelled
-from breathbench.execution.code_identity import identify
+from breathbench.execution import in_worker
+from breathbench.execution.code_identity import versions
 from breathbench.execution.devices import checked_device
-from breathbench.execution.in_worker import seed_everything
+from breathbench.execution.jobs import Job
+from breathbench.execution.options import ExecutionOptions, execution_options
+from breathbench.execution.selection import Selection
 from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import atomic_write, to_json
-from breathbench.plugins.registry import Registry, blaming
+from breathbench.plugins.worker import LOADING_SECONDS, Worker, shared_worker
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingData:
     """All that one model learns from."""
 
     # Its recordings without labels are learnt from as unlabelled.
     dataset: Dataset
     unlabelled: Sequence[Dataset] = ()
     # Data that shaped the labels or the augmentation without being an example.
-    also_heard: Sequence[Dataset] = ()
+    indirect: Sequence[Dataset] = ()
     start: Path | None = None
 
-    @property
-    def labelled(self) -> list[Recording]:
-        return [r for r in self.dataset.recordings if r.reference is not None]
-
-    def check(self, segmenter: TrainableSegmenter) -> None:
-        if self.start and not segmenter.adaptable:
-            raise InputError(f"{segmenter.name} cannot go on from a model. Train it from scratch.")
-        if segmenter.needs_labels and not any(r.reference for r in self.labelled):
+    def check(self, job: Job) -> None:
+        if self.start and not job.adaptable:
+            raise InputError(f"{job.segmenter} cannot go on from a model. Train it from scratch.")
+        if job.needs_labels and not any(r.reference for r in self.dataset.recordings):
             raise InputError(
-                f"{segmenter.name} learns from labels, and the recordings to train on in "
+                f"{job.segmenter} learns from labels, and the recordings to train on in "
                 f"{self.dataset.name} have none. Add label files with the same stems as the audio."
             )
 
-    def heard(self, name: str) -> TrainingSet:
+    def hashes(self, name: str) -> TrainingSet:
         earlier = read_model(self.start, name).trained_on if self.start else TrainingSet()
-        return earlier | TrainingSet.of([self.dataset, *self.unlabelled, *self.also_heard])
+        return earlier | TrainingSet.of([self.dataset, *self.unlabelled, *self.indirect])
 
 
 def train(
@@ -67,78 +71,78 @@ def train(
     adapt: bool = False,
     start: str | Path | None = None,
     seed: int = 0,
-    device: str | None = None,
-    plugins: Iterable[str | Path] = (),
     heard: Sequence[Dataset] = (),
     notes: str = "",
+    **keywords: Unpack[ExecutionOptions],
 ) -> Path:
     """Fit a segmenter and write its model folder, which `-s NAME:model=FOLDER` then loads.
 
     It learns from the `train` split where there are splits. `adapt` goes on from the shipped
     weights, and `start` from a model folder. `heard` names further data that the model must never
-    be scored on. Without a `device`, it takes a GPU if there is one.
+    be scored on. Of the execution options, `plugins`, `timeout` and `device` apply. Without a
+    `device`, it takes a GPU if there is one.
     """
-    registry = Registry(plugins)
-    chosen = registry.create(segmenter) if isinstance(segmenter, str) else segmenter
-    if not isinstance(chosen, TrainableSegmenter):
-        able = [n for n, cls in registry.segmenters.items() if issubclass(cls, TrainableSegmenter)]
-        raise InputError(f"{chosen.name} has nothing to train. These do: {', '.join(able)}.")
-    out = Path(out).expanduser()
-    destination = model_destination(out, chosen.name)
-    whole = as_dataset(dataset)
+    refuse_misspelt(keywords, ExecutionOptions)
+    options, out = execution_options(keywords), Path(out).expanduser()
+    with shared_worker(options["timeout"]) as worker:
+        selection = Selection(worker, options | {"device": "cpu"}, seed=seed, training=True)
+        job = selection.one(segmenter)
+        if not job.trainable:
+            able = ", ".join(n for n, s in selection.registry.segmenters.items() if s.trainable)
+            raise InputError(f"{job.segmenter} has nothing to train. These do: {able}.")
+        destination = model_destination(out, job.segmenter)
+        whole = as_dataset(dataset)
+        extra = [training_part(as_unlabelled(unlabelled, whole))] if unlabelled else []
     part = training_part(whole, split)
-    extra = [training_part(as_unlabelled(unlabelled, whole))] if unlabelled else []
     note_unknown_speakers(part, *extra)
-    course = Course(part, extra, heard, Path(start) if start else starting_model(chosen, adapt))
-    course.check(chosen)
-    fit(chosen, course, destination, seed, device, notes)
+    start = Path(start).expanduser() if start else starting_model(job, adapt)
+    data = TrainingData(part, extra, heard, start)
+    data.check(job)
+    # Small networks gain nothing from more than one thread, and crawl on a busy machine.
+    with closing(Worker(options["timeout"], os.environ.get("OMP_NUM_THREADS", "1"))) as worker:
+        fit(worker, job, data, destination, worker.call(checked_device, options["device"]), notes)
     return out
 
 
-def starting_model(segmenter: TrainableSegmenter, adapt: bool) -> Path | None:
+def starting_model(job: Job, adapt: bool) -> Path | None:
     """A model that is named for training can only be meant as its start."""
-    return segmenter.model_folder.absolute() if adapt or segmenter.model else None
+    wanted = adapt or job.parameters["model"]
+    return require_model(job.model, job.segmenter).absolute() if wanted else None
 
 
 def fit(
-    segmenter: TrainableSegmenter,
-    course: Course,
-    out: OutputFolder,
-    seed: int,
-    device: str | None,
-    notes: str = "",
+    worker: Worker, job: Job, data: TrainingData, out: OutputFolder, device: str, notes: str = ""
 ) -> None:
+    """Train in `worker`, which gets its timeout for each recording, and save the model."""
+
     def example(recording: Recording, labelled: bool) -> Example:
-        read = partial(read_audio, recording.audio, segmenter.sample_rate)
+        read = partial(read_audio, recording.audio, job.sample_rate, channel=recording.channel)
         return Example(read, recording.duration, (recording.reference or ()) if labelled else ())
 
-    unlabelled = [r for r in course.dataset.recordings if r.reference is None]
-    unlabelled += [r for dataset in course.unlabelled for r in dataset.recordings]
-    training = Training(
-        [example(recording, True) for recording in course.labelled],
-        [example(recording, False) for recording in unlabelled],
-        course.dataset.annotated,
-        seed,
-        checked_device(device),
-        course.start,
-    )
+    own = data.dataset.recordings
+    labelled = [example(r, True) for r in own if r.reference is not None]
+    unlabelled = [example(r, False) for r in own if r.reference is None]
+    unlabelled += [example(r, False) for dataset in data.unlabelled for r in dataset.recordings]
+    training = Training(labelled, unlabelled, data.dataset.annotated, job.seed, device, data.start)
     info = ModelInfo(
-        segmenter=segmenter.name,
-        parameters={
-            name: shown(value) for name, value in values_of(segmenter).items() if name != "model"
-        },
-        seed=seed,
+        segmenter=job.segmenter,
+        parameters={name: shown(v) for name, v in job.parameters.items() if name != "model"},
+        seed=job.seed,
         training_data=[
-            *(read_model(course.start, segmenter.name).training_data if course.start else ()),
-            describe(course.dataset, labelled=segmenter.needs_labels),
-            *(describe(d, labelled=False) for d in (*course.unlabelled, *course.also_heard)),
+            *(read_model(data.start, job.segmenter).training_data if data.start else ()),
+            describe(data.dataset, labelled=job.needs_labels),
+            *(describe(d, labelled=False) for d in (*data.unlabelled, *data.indirect)),
         ],
         notes=notes,
-        versions=identify(type(segmenter)).versions,
-        trained_on=course.heard(segmenter.name),
+        versions=versions(job.libraries),
+        trained_on=data.hashes(job.segmenter),
     )
-    seed_everything(seed)
+    timeout = worker.timeout and worker.timeout * len(labelled + unlabelled) + LOADING_SECONDS
     with out.replacing(remove=out.recorded) as folder:
-        with blaming(type(segmenter)):
-            segmenter.fit(training, folder)
+        try:
+            worker.call(in_worker.fit, job, training, folder, timeout=timeout)
+        except PluginError as error:
+            if shutil.disk_usage(folder).free < 2**16:  # numpy's and torch's errors do not say so
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(out.folder)) from error
+            raise PluginError(f"{job.segmenter} {error}") from None
         atomic_write(folder / MODEL_FILE, to_json(info, repr))

@@ -14,6 +14,7 @@ class Autoencoder(StreamingSegmenter, TrainableSegmenter):
     """Clusters an autoencoder's latent frames, and names each cluster by how it sounds."""
 
     name = "autoencoder"
+    cacheable = True
     needs_labels = False
     adaptable = True
     shipped_model = Path(__file__).parent / "shipped"

@@ -15,6 +15,7 @@ class BreathGRU(StreamingSegmenter, breathbench.TrainableSegmenter):
     """The published BiGRU on MFCC and mel features, with a duration-aware Viterbi decoder."""
 
     name = "breathgru"
+    cacheable = True
     shipped_model = Path(__file__).parent / "model"
     adaptable = True
 

@@ -13,6 +13,7 @@ class BreathGRUPlus(breathbench.TrainableSegmenter):
     """A small network for phone recordings that tells speech, breath, cough and background."""
 
     name = "breathgru-plus"
+    cacheable = True
     shipped_model = Path(__file__).parent / "model"
     adaptable = True
     preference = 1

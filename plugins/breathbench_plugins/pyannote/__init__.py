@@ -20,6 +20,7 @@ class Pyannote(VoiceActivityDetector):
     """pyannote's segmentation-3.0, with each gap between speech called a breath."""
 
     name = "pyannote"
+    cacheable = True
     training_data = (
         "segmentation-3.0: AISHELL, AliMeeting, AMI, AVA-AVD, DIHARD, Ego4D, MSDWild, REPERE and "
         "VoxConverse"

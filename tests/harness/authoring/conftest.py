@@ -17,7 +17,7 @@ def installed(tmp_path):
             done = subprocess.run(
                 [sys.executable, "-m", *map(str, arguments)],
                 cwd=tmp_path,
-                env=os.environ | {"PYTHONPATH": str(site)},
+                env=os.environ | {"PYTHONPATH": os.pathsep.join([str(site), *sys.path])},
                 capture_output=True,
                 text=True,
             )

@@ -52,7 +52,7 @@ def test_a_sound_plugin_passes_and_only_it_is_checked(cli, plugin):
 def test_each_signal_that_it_cannot_take_is_named(plugin):
     body = """seconds = seconds if samples.any() else float("nan")
         samples[400]
-        if seconds > 60: return [(0, 1, "cough")]
+        if seconds > 60: return [(0, 1, "sneeze")]
         if 0.1 < seconds < 0.3: seconds += 0.1
         if abs(samples).max() == 1: return None"""
     found = failed(plugin(body))

@@ -2,6 +2,7 @@ import json
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,6 +24,13 @@ def test_the_file_is_short_and_scores_at_once(cli):
     scores = {(r["label"], r["metric"]): r["value"] for r in json.loads(done.stdout)}
     assert scores["breath", "event_f1"] > 0.4
     assert scores["speech", "time_f1"] > 0.85
+
+
+def test_the_files_boundaries_are_not_early():
+    samples = np.zeros(48_000)
+    samples[16_000:32_000] = np.random.default_rng(0).normal(0, 0.1, 16_000)
+    ((start, end, _),) = breathbench.segment(samples, "a", plugins=[breathbench.new_plugin("a")])
+    assert (start + end) / 2 == pytest.approx(1.5)
 
 
 def test_the_package_installs_and_passes_its_own_test(cli, installed):

@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 
@@ -5,6 +7,7 @@ import pytest
 
 import breathbench
 from breathbench.core.parameters import parameters_of
+from breathbench.execution.options import OPTIONS
 
 PROBE = """
 import sys
@@ -54,6 +57,30 @@ def test_a_misspelt_command_suggests_the_right_one(cli):
     result = cli("scoer")
     assert result.exit_code == 2
     assert "Did you mean 'score'" in result.stderr
+
+
+def test_redirected_output_holds_any_name_under_a_windows_code_page(tmp_path):
+    audio = breathbench.load_dataset("demo").recordings[0].audio
+    copy = shutil.copy(audio, tmp_path / f"Michał{audio.suffix}")
+    command = [sys.executable, "-m", "breathbench", "segment", copy, "-s", "stft", "--summary"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Michał" in printed.decode()
+
+
+@pytest.mark.parametrize(("error", "status"), [(KeyError("x"), 3), (BrokenPipeError(), 141)])
+def test_an_unexpected_error_is_not_taken_for_drift(cli, monkeypatch, error, status):
+    def check(*arguments, **keywords):
+        raise error
+
+    monkeypatch.setattr(breathbench, "check", check)
+    assert cli("check", "baseline").exit_code == status
+
+
+def test_each_execution_option_is_a_flag_and_a_keyword(cli):
+    page = cli("run", "--help").stdout
+    for name, option in OPTIONS.items():
+        assert option.flags.split()[0].partition("/")[0] in page
+        assert breathbench.segment_files([], "stft", **{name: option.default}) == []
 
 
 def test_every_public_name_imports():

@@ -20,6 +20,7 @@ def log(text):
 
 class Plugin(bb.{base}):
     name = {name!r}
+    cacheable = True
 {body}
 
 @bb.hookimpl

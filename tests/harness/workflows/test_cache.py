@@ -1,12 +1,12 @@
 """Nothing stale, and nothing lost."""
 
 import os
-import py_compile
 import signal
 import subprocess
 import sys
 import time
 
+import numpy as np
 import psutil
 import pytest
 import soundfile
@@ -56,17 +56,20 @@ def test_changed_audio_and_parameters_are_computed_again(run, corpus, plugin, ca
 @pytest.mark.parametrize(
     ("reads", "changed"),
     [
-        ("__import__('helper').KEEP", "helper.py"),
+        ("near()", "helper.py"),
         ("deep()", "tools/inner/deep.py"),
-        ("int((Path(__file__).parent / 'weights' / 'w.txt').read_text()[-1])", "weights/w.txt"),
-        ("(Path(__file__).parent / 'models' / 'w.onnx').stat().st_size - 7", "models/w.onnx"),
+        ("int(self.weights()[0].joinpath('w.txt').read_text()[-1])", "weights/w.txt"),
         ("int(self.file.read_text()[-1])", "given"),
     ],
 )
 def test_an_edit_to_what_a_plugin_reads_is_never_missed(run, plugin, reads, changed):
     body = f"""
     file: Path | None = None
+    def weights(self): return list(Path(__file__).parent.glob("weights"))
     def segment(self, samples):
+        def near():
+            import helper
+            return helper.KEEP
         def deep():
             from tools.inner.deep import KEEP
             return KEEP
@@ -77,62 +80,42 @@ def test_an_edit_to_what_a_plugin_reads_is_never_missed(run, plugin, reads, chan
     target.parent.mkdir(parents=True, exist_ok=True)
     spec = f"p:file={target}" if changed == "given" else "p"
     for keep, f1 in ((3, 1), (1, 0)):
-        target.write_text(f"KEEP = {keep}" + " " * (keep - 1) * changed.endswith("onnx"))
+        target.write_text(f"KEEP = {keep}")
         os.utime(target, (1e9, 1e9))  # the same size and time, which would fool bytecode
         assert run(file, spec) == f1
 
 
-def test_a_file_that_appears_later_counts(run, plugin):
+NEWEST = "int(sorted(Path(__file__).parent.glob('*.json'))[-1].read_text())"
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    ["cacheable = False", "def weights(self): return sorted(Path(__file__).parent.glob('*.json'))"],
+)
+def test_a_newer_checkpoint_is_used(run, plugin, declaration):
+    file = plugin("p", f"{declaration}\ndef segment(self, samples): return RIGHT[: {NEWEST}]")
+    for name, keep, f1 in (("1.json", "3", 1), ("2.json", "1", 0)):
+        file.with_name(name).write_text(keep)
+        assert run(file) == f1
+
+
+def test_a_plugin_that_declares_nothing_is_computed_anew(run, plugin):
     body = """
     def segment(self, samples):
-        try:
-            return RIGHT[: int(Path(__file__).with_name("keep").read_text())]
-        except OSError:
-            return RIGHT
+        import numpy as np
+        return RIGHT[: np.load(Path(__file__).with_name("keep" + ".npy"), mmap_mode="r+")[0]]
     """
     file = plugin("p", body)
-    assert run(file) == 1
-    file.with_name("keep").write_text("1")
-    assert run(file) == 0
+    file.write_text(file.read_text().replace("cacheable = True", ""))
+    for keep, f1 in ((3, 1), (1, 0)):
+        np.save(file.with_name("keep.npy"), [keep])
+        assert run(file) == f1
 
 
-def test_a_module_from_a_folder_that_load_adds_counts(run, plugin, tmp_path):
-    body = f"""
-    def segment(self, samples):
-        sys.path.insert(0, {str(tmp_path)!r})
-        import research
-        return RIGHT[: research.KEEP]
-    """
-    for source, f1 in (("KEEP = 3", 1), ("KEEP = 1 ", 0)):
-        (tmp_path / "research.py").write_text(source)
-        py_compile.compile(tmp_path / "research.py")
-        assert run(plugin("p", body)) == f1
-
-
-def test_what_an_installed_plugin_reads_on_import_counts(corpus, plugin, breath_f1, monkeypatch):
-    body = "KEEP = int(Path(__file__).with_name('keep').read_text())\n"
-    file = plugin("importer", body + "def segment(self, samples): return RIGHT[: self.KEEP]")
-    (info := file.with_name("importer-1.dist-info")).mkdir()
-    (info / "METADATA").write_text("Name: importer\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[breathbench]\nimporter = importer\n")
-    monkeypatch.syspath_prepend(file.parent)
-    for keep, f1 in (("3", 1), ("1", 0)):
-        file.with_name("keep").write_text(keep)
-        assert breath_f1(breathbench.run(corpus, "importer", jobs=1)) == {"importer": f1}
-
-
-def test_a_plugins_own_log_does_not_spoil_the_cache(run, plugin, calls):
-    body = """
-    def segment(self, samples):
-        log("segment")
-        tally = Path(__file__).with_name("tally.txt")
-        tally.write_text(tally.read_text() + "x" if tally.exists() else "")
-        return RIGHT
-    """
-    file = plugin("p", body)
-    run(file)
-    run(file)
-    assert len(calls()) == 6
+def test_every_built_in_is_cacheable_but_its_subclass_is_not():
+    built_in = breathbench.list_segmenters()
+    assert all(cls.cacheable for cls in built_in.values())
+    assert not type("Mine", (built_in["stft"],), {}).cacheable
 
 
 def test_an_edit_to_the_plugin_is_seen_in_the_same_process(run, plugin):
@@ -224,16 +207,40 @@ def test_a_killed_run_resumes_and_spares_the_earlier_result(
     assert breathbench.load_result(out).scores.equals(unbroken)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_stops_the_workers_and_is_not_taken_for_drift(corpus, plugin, tmp_path, number):
-    file = plugin("p", "def segment(self, samples): log('busy'); return [sum(range(10**12))]")
-    process = command("run", corpus, "--plugin", file, "-s", "p", "-j", 1)
+HOLD_THE_GIL = "(log('busy'), sum(range(10**12)))"
+STAGES = {
+    "import": f"x = {HOLD_THE_GIL}",
+    "construction": f"def __post_init__(self): {HOLD_THE_GIL}",
+    "weights": f"def weights(self): {HOLD_THE_GIL}",
+    "fit": f"def fit(self, training, folder): {HOLD_THE_GIL}",
+    "segment": f"def segment(self, samples): {HOLD_THE_GIL}",
+}
+
+
+@pytest.mark.parametrize(
+    ("stage", "number"),
+    [
+        *((stage, signal.SIGTERM) for stage in STAGES),
+        ("fit", signal.SIGINT),
+        ("segment", signal.SIGKILL),
+    ],
+)
+def test_a_signal_ends_the_run_and_its_workers_and_spares_the_earlier_result(
+    corpus, plugin, tmp_path, stage, number
+):
+    out = tmp_path / "result"
+    earlier = breathbench.run(corpus, "stft", out=out, jobs=1)
+    body = "def fit(self, training, folder): pass\ndef segment(self, samples): return []\n"
+    file = plugin("p", body + STAGES[stage], "TrainableSegmenter")
+    flags = ["--folds", 2, "--device", "cpu", "-j", 1, "--out", out]
+    process = command("run", corpus, "--plugin", file, "-s", "p", *flags)
     wait_for((tmp_path / "calls").exists)
     children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(number)
     process.communicate()
-    assert process.returncode == 128 + number
+    assert process.returncode == (-9 if number == signal.SIGKILL else 128 + number)
     wait_for(lambda: all(map(is_gone, children)))
+    assert breathbench.load_result(out).scores.equals(earlier)
 
 
 def test_two_runs_share_a_cache(corpus, plugin, breath_f1):

@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import time
 
+import psutil
 import pytest
 from distributed import Client
 
@@ -24,7 +26,7 @@ def cluster(tmp_path, plugin):
     try:
         with Client(scheduler_file=str(tmp_path / "scheduler.json"), timeout=90) as client:
             client.wait_for_workers(2, timeout=90)
-        yield json.loads((tmp_path / "scheduler.json").read_text())["address"], processes[-1]
+        yield json.loads((tmp_path / "scheduler.json").read_text())["address"], processes[1:]
     finally:
         for process in reversed(processes):
             process.terminate()
@@ -32,7 +34,7 @@ def cluster(tmp_path, plugin):
 
 
 def test_a_cluster_scores_the_same_even_when_a_worker_is_killed(cluster, corpus, plugin, calls):
-    address, victim = cluster
+    address, (_, victim) = cluster
     body = f"""
     def segment(self, samples):
         log(str(os.getppid()))
@@ -47,6 +49,32 @@ def test_a_cluster_scores_the_same_even_when_a_worker_is_killed(cluster, corpus,
     assert str(os.getpid()) not in calls()
     assert not remote["failures"].any()
     assert remote.equals(breathbench.run(*arguments, jobs=1, **options))
+
+
+def test_a_killed_run_leaves_no_worker_and_a_run_says_when_it_has_none(
+    cluster, corpus, plugin, calls
+):
+    address, dask_workers = cluster
+    file = plugin("p", "def segment(self, samples): log(str(os.getpid())); sum(range(10**12))")
+    command = [sys.executable, "-m", "breathbench", "run", corpus, "--plugin", file, "-s", "p"]
+    command += ["--scheduler", address]
+
+    def busy_workers():
+        while not (processes := calls()):
+            time.sleep(0.05)
+        return [psutil.Process(int(pid)) for pid in processes]
+
+    with subprocess.Popen(command) as run:
+        workers = busy_workers()
+        run.kill()
+    assert not psutil.wait_procs(workers, timeout=30)[1]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            for worker in dask_workers:
+                worker.terminate()
+            assert "has no workers" in run.stderr.readline()
+        finally:
+            run.terminate()
 
 
 def test_a_bad_address_is_bad_input(cli, corpus, empty_cache):

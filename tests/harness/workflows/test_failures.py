@@ -1,5 +1,8 @@
 """A bad plugin costs only its own result."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 import breathbench
@@ -14,7 +17,7 @@ ON_ONE_RECORDING = {
     "backwards": ("[(2, 1, 'breath')]", "before the start"),
     "overlong": ("[(0, len(samples), 'breath')]", "past the end"),
     "nan": ("[(float('nan'), 1, 'breath')]", "not a time"),
-    "label": ("[(0, 1, 'cough')]", "'breath' or 'speech'"),
+    "label": ("[(0, 1, 'sneeze')]", "'breath' or 'speech'"),
 }
 
 
@@ -33,9 +36,7 @@ def test_a_failure_on_one_recording_costs_that_recording(cli, corpus, plugin, br
         assert f"{segmenter.name} failed on r2: " in result.stderr
         assert list(segmenter.failures) == ["r2"]
         assert ON_ONE_RECORDING[segmenter.name][1] in segmenter.failures["r2"]
-    assert "(!) dies failed on 1 recording, scored as empty" in breathbench.format_scores(
-        saved.scores
-    )
+    assert "(!) dies failed on 1 recording" in breathbench.format_scores(saved.scores)
 
 
 def test_a_plugin_that_does_not_load_costs_itself(cli, corpus, plugin, breath_f1, calls):
@@ -47,6 +48,8 @@ def test_a_plugin_that_does_not_load_costs_itself(cli, corpus, plugin, breath_f1
         "dies": "os._exit(1)",
         "abstract": "pass",
         "init": "def __post_init__(self): [][0]" + works,
+        "quits": "def weights(self): os._exit(0)" + works,
+        "sleeps": "def weights(self): time.sleep(600)" + works,
         "declared": "def weights(self): return [Path('gone.onnx')]" + works,
         "weights": "def load(self, device): log('load'); open('/no/such/folder/w.bin')" + works,
     }
@@ -55,13 +58,15 @@ def test_a_plugin_that_does_not_load_costs_itself(cli, corpus, plugin, breath_f1
     misspelt.write_text(misspelt.read_text().replace("_segmenters", "_segmenter"))
     names = [*bodies, "misspelt"]
     arguments = [a for f in (*files, misspelt) for a in ("--plugin", f, "-s", f.stem)]
-    result = cli("run", corpus, *arguments, "--format", "json", "--jobs", 1)
+    result = cli("run", corpus, *arguments, "--format", "json", "--jobs", 1, "--timeout", 3)
     assert result.exit_code == 1
     assert breath_f1(result.stdout) == dict.fromkeys(names, 0) | {"good": 1}
     for words in ("SyntaxError", "no_such_library", "ended its process", "lacks segment()"):
         assert words in result.stderr
     assert "unknown hook 'breathbench_segmenter'" in result.stderr
     assert "init raised IndexError" in result.stderr
+    assert "quits ended its process" in result.stderr
+    assert "sleeps gave no answer within 3 s" in result.stderr
     assert "gone.onnx" in result.stderr
     assert "'w.bin'" in result.stderr
     assert calls() == ["load"]
@@ -97,3 +102,48 @@ def test_a_broken_installed_plugin_leaves_the_others(cli, corpus, tmp_path, monk
     assert "Plugin broken did not load" in listed.stderr
     assert cli("run", corpus, "-s", "stft").exit_code == 0
     assert cli("run", corpus, "-s", "stft", "-s", "broken").exit_code == 1
+
+
+def test_no_command_imports_a_plugin_itself(cli, corpus, plugin, calls, tmp_path, monkeypatch):
+    body = """
+    log(str(os.getpid()))
+    def fit(self, training, folder): pass
+    def segment(self, samples): return []
+    """
+    file = plugin("installed", body, "TrainableSegmenter")
+    file.with_name("quits.py").write_text("import os; os._exit(0)")
+    (info := file.with_name("installed-1.dist-info")).mkdir()
+    (info / "METADATA").write_text("Name: installed\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[breathbench]\ninstalled = installed\nquits = quits\n")
+    monkeypatch.syspath_prepend(file.parent)
+    monkeypatch.chdir(tmp_path)
+    for command in (
+        "train corpus -s installed --out model --device cpu",
+        "run demo -s installed:model=model --out result -j 1",
+        "check result -j 1",
+        "segment corpus/r0.wav -s installed:model=model",
+        "list",
+        "conform installed",
+        "new-plugin mine",
+        "validate demo",
+        "score demo result/predictions/*.csv --split test",
+    ):
+        words = [next(Path().glob(word)) if "*" in word else word for word in command.split()]
+        assert cli(*words).exit_code == 0, command
+        processes = calls()
+        assert processes, command
+        assert str(os.getpid()) not in processes, command
+
+
+@pytest.mark.parametrize("stage", ["fit(self, training, folder)", "segment(self, samples)"])
+def test_a_full_disk_is_not_the_plugins_fault(cli, corpus, plugin, tmp_path, stage):
+    body = f"""
+    def fit(self, training, folder): pass
+    def segment(self, samples): return []
+    def {stage}: raise OSError(28, "No space left on device")
+    """
+    flags = ["--plugin", plugin("p", body, "TrainableSegmenter"), "-s", "p", "--device", "cpu"]
+    result = cli("run", corpus, *flags, "--folds", 2, "-j", 1, "--out", tmp_path / "out")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "disk is full" in result.stderr
+    assert "failed" not in result.stderr

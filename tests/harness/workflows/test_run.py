@@ -171,7 +171,7 @@ def test_only_the_test_split_is_scored_and_that_is_said(cli, corpus, plugin):
         (["--predictions", "folder"], "NAME=DIR"),
         (["--condition", "snow=3"], "snr=VALUE"),
         (["--adapt"], "Add --train"),
-        (["-s", "stft", "--timeout", "inf"], "number of seconds"),
+        (["-s", "stft", "--timeout", "inf"], "timeout must be a number above 0"),
         (["--condition", "snr=9999"], "at most 120"),
         (["--predictions", "=folder"], "need a name"),
         (["--out", f"{__file__}/result"], "cannot be written"),
@@ -218,3 +218,25 @@ def test_conditions_give_a_robustness_table(cli, corpus, plugin, tmp_path):
     clean, quiet = (breathbench.load_result(out / name) for name in ("clean", "gain=-30"))
     assert clean.dataset.fingerprint != quiet.dataset.fingerprint
     assert quiet.setup.condition == breathbench.Condition(gain=-30)
+
+
+def test_a_rerun_leaves_no_earlier_condition_and_all_of_the_users_files(corpus, plugin, tmp_path):
+    out, options = tmp_path / "robust", {"plugins": plugin("p"), "jobs": 1}
+    breathbench.run(corpus, "p", conditions=["gain=-30", "gain=-20"], out=out, **options)
+    (out / "gain=-20" / "notes.txt").write_text("mine")
+    shutil.copytree(out / "gain=-30", out / "kept")
+    breathbench.run(corpus, "p", conditions="gain=-10", out=out, **options)
+    assert {f.parent.name for f in out.glob("*/result.json")} == {"clean", "gain=-10", "kept"}
+    assert not (out / "gain=-30").exists()
+    assert (out / "gain=-20" / "notes.txt").read_text() == "mine"
+
+
+def test_a_tilde_is_the_home_folder(cli, corpus, plugin, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    shutil.copytree(corpus, tmp_path / "theirs", ignore=shutil.ignore_patterns("*.wav", "*.csv"))
+    plugin("p")
+    flags = ["--plugin", "~/plugins/p.py", "--predictions", "theirs=~/theirs", "-j", 1]
+    assert cli("run", "~/corpus", "-s", "p", "--out", "~/result", *flags).exit_code == 0
+    assert cli("check", "~/result", *flags).exit_code == 0
+    assert breathbench.new_plugin("mine", "~") == tmp_path / "mine.py"

@@ -52,6 +52,35 @@ def test_its_own_files_are_replaced_until_someone_corrects_them(segment, corpus,
     assert breathbench.read_labels(out / "r1.txt") == RIGHT[:1]
 
 
+@pytest.mark.parametrize("format", ["audacity", "textgrid"])
+def test_the_summary_is_of_the_corrected_labels(segment, corpus, tmp_path, format):
+    flags = [corpus, "--out", (out := tmp_path / "out"), "--summary", "--format", format]
+    segment(*flags)
+    (file,) = out.glob("r0.*")
+    corrected = file.read_text().replace("1.5", "1.6")
+    file.write_text(corrected)
+    result = segment(*flags)
+    assert result.exit_code == 0
+    assert f"summarised as corrected: {file.name}" in result.stderr
+    assert file.read_text() == corrected
+    rows = csv.DictReader((out / "summary.csv").read_text("utf-8-sig").splitlines())
+    assert [float(row["breath_mean_s"]) for row in rows] == [0.4] + [0.3] * 5
+
+
+@pytest.mark.parametrize("format", ["audacity", "csv", "textgrid", "rttm", "json"])
+def test_coughs_are_written_with_their_confidence(cli, corpus, plugin, tmp_path, format):
+    body = """
+    def segment(self, samples):
+        chances = {"breath": [0, 0.6, 0, 0, 0], "cough": [0, 0, 0, 0.875, 0]}
+        return bb.segments_from_probabilities(chances, hop=0.5, duration=2.5)
+    """
+    flags = ["--plugin", plugin("p", body), "-s", "p", "--format", format, "--summary"]
+    assert cli("segment", corpus / "r0.wav", *flags, "--out", tmp_path / "out").exit_code == 0
+    (file,) = (tmp_path / "out").glob("r0.*")
+    assert breathbench.read_labels(file) == [(0.25, 0.75, "breath"), (1.25, 1.75, "cough")]
+    assert ("0.875" in file.read_text()) == (format in ("csv", "rttm", "json"))
+
+
 def test_another_recording_with_the_same_stem_does_not_replace_labels(segment, corpus, tmp_path):
     for n, patient in enumerate(["p1", "p2"]):
         (tmp_path / patient).mkdir()

@@ -163,12 +163,30 @@ def test_unlabelled_audio_shares_the_corpus_and_the_way_of_naming_speakers(part,
 
 def test_a_model_is_trained_again_when_a_file_that_it_read_changes(part, plugin, calls):
     reads = 'log("fit" + Path(__file__).with_name("prior").read_text())'
-    file = plugin("learner", LEARNER.replace('log("fit")', reads), "TrainableSegmenter")
+    file = plugin(
+        "learner", LEARNER.replace('log("fit")', reads) + "cacheable = False", "TrainableSegmenter"
+    )
     data = part("a", {0: "x,train", 2: "y,test"})
     for prior in "12":
         file.with_name("prior").write_text(prior)
         breathbench.run(data, "learner", train=True, device="cpu", plugins=[file])
         assert f"fit{prior}" in calls()
+
+
+def test_a_model_from_a_gpu_is_not_taken_for_one_from_the_processor(
+    part, plugin, calls, tmp_path, monkeypatch
+):
+    """The stand-in for torch only claims to see a GPU."""
+    (tmp_path / "fake").mkdir()
+    (tmp_path / "fake/torch.py").write_text(
+        "class cuda: is_available = lambda: True\nempty = manual_seed = lambda *_, **__: None"
+    )
+    monkeypatch.syspath_prepend(tmp_path / "fake")
+    body = LEARNER.replace('log("fit")', "log(training.device)")
+    data, file = part("a", {0: "x,train", 2: "y,test"}), plugin("p", body, "TrainableSegmenter")
+    for device, used in ((None, "cuda"), ("cpu", "cpu")):
+        breathbench.run(data, "p", train=True, device=device, plugins=[file])
+        assert used in calls()
 
 
 def test_someone_elses_model_json_is_not_replaced(corpus, learner, tmp_path):

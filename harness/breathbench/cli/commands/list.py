@@ -1,4 +1,3 @@
-import inspect
 from pathlib import Path
 
 import click
@@ -8,46 +7,36 @@ from breathbench.cli import options
 
 @click.command("list")
 @click.argument("names", nargs=-1, metavar="[SEGMENTER]...")
-@options.execution("plugins")
-def command(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
+@options.execution("plugins", "timeout")
+def command(names: tuple[str, ...], plugins: tuple[Path, ...], timeout: float | None) -> None:
     """Show the segmenters and datasets.
 
     With a segmenter's name, it explains each parameter.
     """
-    from breathbench.core.errors import unknown
-    from breathbench.core.parameters import parameters_of
-    from breathbench.core.segmenter import TrainableSegmenter
-    from breathbench.plugins.registry import Registry
+    from breathbench.plugins.registry import described
+    from breathbench.plugins.worker import shared_worker
 
-    registry = Registry(plugins)
-    for problem in registry.problems:
+    with shared_worker(timeout) as worker:
+        registry = described(worker, plugins)
+    for problem in registry.broken.values():
         click.echo(problem, err=True)
     page = click.HelpFormatter(max_width=100)
-    for name in names:
-        if name not in registry.segmenters:
-            raise unknown("segmenter", name, registry.segmenters)
-        with page.section(name):
-            page.write_text(inspect.cleandoc(registry.segmenters[name].__doc__ or ""))
-            rows = [
-                (
-                    f"{p.name}={'VALUE' if p.required else p.default}",
-                    f"{p.doc.rstrip('.')} ({p.expects}{'; in training' * p.training})".strip(),
-                )
-                for p in parameters_of(registry.segmenters[name]).values()
-            ]
+    for found in map(registry.segmenter, names):
+        with page.section(found.name):
+            page.write_text(found.doc)
             page.write_paragraph()
-            page.write_dl(rows or [("", "No parameters.")])
+            page.write_dl(found.parameters or [("", "No parameters.")])
     if not names:
         with page.section("Segmenters"):
             page.write_dl(
                 [
                     (
                         name,
-                        inspect.cleandoc(cls.__doc__ or "").partition("\n")[0]
-                        + " [trainable]" * issubclass(cls, TrainableSegmenter)
+                        found.doc.partition("\n")[0]
+                        + " [trainable]" * found.trainable
                         + " [default of segment]" * (name == registry.preferred),
                     )
-                    for name, cls in registry.segmenters.items()
+                    for name, found in registry.segmenters.items()
                 ]
             )
         with page.section("Datasets"):
@@ -56,5 +45,5 @@ def command(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
         page.write_paragraph()
         page.write_text("`breathbench list SEGMENTER` explains its parameters.")
     click.echo(page.getvalue(), nl=False)
-    if any(isinstance(plugin, Path) for plugin in registry.broken):
+    if any(plugin.file for plugin in registry.broken):
         raise SystemExit(1)

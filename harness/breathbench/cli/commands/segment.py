@@ -26,6 +26,7 @@ from breathbench.core.errors import InputError
 @click.option("--summary", is_flag=True, help="Tabulate breath rate, lengths and shares of time.")
 @click.option("--pictures", "--picture", is_flag=True, help="Draw each recording with its labels.")
 @click.option("--overwrite", is_flag=True, help="Replace even files that were written by others.")
+@options.channel
 @options.execution()
 def command(
     audio: tuple[Path, ...], out: Path | None, format: str, summary: bool, **rest: Any

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +18,12 @@ from breathbench.cli import options
 @options.reading
 @options.source
 @options.seed
-@options.execution("plugins", "device")
+@options.execution("plugins", "timeout", "device")
 def command(dataset: str, segmenter: str, out: Path, **rest: Any) -> None:
     """Train a segmenter on your recordings.
 
     Recordings of DATASET that have no label file are learnt from as unlabelled.
     """
-    # As in a run's workers. Small networks gain nothing from more, and crawl on a busy machine.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
     import breathbench
 
     loaded = breathbench.load_dataset(dataset, rest.pop("reading"), source=rest.pop("source"))

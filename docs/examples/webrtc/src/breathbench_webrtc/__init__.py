@@ -8,6 +8,7 @@ class WebRtc(bb.Segmenter):
     """WebRTC VAD, with each gap between speech called a breath."""
 
     name = "webrtc"
+    cacheable = True
 
     mode: int = bb.parameter(3, "How readily it rejects non-speech", minimum=0, maximum=3)
     frame_ms: Literal[10, 20, 30] = bb.parameter(10, "Length of a frame")

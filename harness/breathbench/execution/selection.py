@@ -1,0 +1,78 @@
+"""From what the user asks for, such as `-s silero:threshold=0.3`, to jobs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from breathbench.core.errors import InputError, PluginError, check_seed
+from breathbench.core.messages import note
+from breathbench.core.names import numbered
+from breathbench.core.segmenter import Segmenter
+from breathbench.core.spec import parse_spec
+from breathbench.execution.devices import checked_device
+from breathbench.execution.jobs import Job, inspect_job, job_from_object
+from breathbench.execution.options import ExecutionOptions
+from breathbench.plugins.registry import described
+from breathbench.plugins.worker import Worker
+
+
+class Selection:
+    """Makes jobs from the installed plugins and those in `options`."""
+
+    def __init__(
+        self, worker: Worker, options: ExecutionOptions, *, seed: int = 0, training: bool = False
+    ) -> None:
+        check_seed(seed)
+        self.registry = described(worker, options["plugins"])
+        self._worker, self._seed, self.training = worker, seed, training
+        self._device = options["device"] or "cpu"
+        if self._device != "cpu" and not options["scheduler"]:
+            worker.call(checked_device, self._device)
+
+    def jobs(self, wanted: Iterable[str | Segmenter | Job] | None) -> list[Job]:
+        """A job for each segmenter that is wanted, or for all. A broken plugin is a failed job."""
+        jobs = [self.job(item) for item in (self._all() if wanted is None else wanted)]
+        for plugin, problem in self.registry.broken.items():
+            if any(job.origin == plugin for job in jobs):
+                continue
+            if wanted is None or plugin.file:
+                jobs.append(Job(plugin.name, plugin, name=plugin.name, error=problem))
+            else:
+                note(problem)
+        names = numbered(job.name for job in jobs)
+        return [replace(job, name=name) for job, name in zip(jobs, names, strict=True)]
+
+    def one(self, item: str | Segmenter | None) -> Job:
+        """The job for a command with one segmenter, by default the preferred one."""
+        job = self.job(item or self.registry.preferred)
+        if job.error:
+            raise PluginError(job.error)
+        return job
+
+    def job(self, item: str | Segmenter | Job) -> Job:
+        """`item` is a spec, an object, or a job that has only a segmenter, `given` and a name."""
+        if isinstance(item, str):
+            name, given = parse_spec(item)
+            item = Job(name, given=given)
+        if not isinstance(item, Segmenter | Job):
+            raise InputError(
+                f"{item!r} is no segmenter. Give a name, or an object of such a class."
+            )
+        job = job_from_object(item) if isinstance(item, Segmenter) else self._located(item)
+        job = replace(job, seed=self._seed, device=self._device, training=self.training)
+        return inspect_job(job, self._worker)
+
+    def _located(self, job: Job) -> Job:
+        if job.segmenter not in self.registry.segmenters:
+            # What a broken plugin offers is unknown: suspect its namesake, then any plugin file.
+            broken = self.registry.broken
+            namesakes = [plugin for plugin in broken if plugin.name == job.segmenter]
+            for plugin in namesakes or [plugin for plugin in broken if plugin.file]:
+                return replace(job, origin=plugin, error=broken[plugin])
+        return replace(job, origin=self.registry.segmenter(job.segmenter).plugin)
+
+    def _all(self) -> Iterable[str]:
+        for name, description in self.registry.segmenters.items():
+            if description.untrained and not self.training:
+                note(f"{name} is left out: it ships no model. Add --train, or name one with -s.")
+            else:
+                yield name
