@@ -4,21 +4,35 @@ import csv
 import hashlib
 import io
 import shutil
+import ssl
+import subprocess
 import tarfile
 import threading
+import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
 import requests
 import soundfile
+import soxr
 
 from breathbench import InputError, Segment, load_dataset
-from breathbench_datasets.public import after_cardio, downloading, respiro, respiro_dev, supply
-from breathbench_datasets.public.downloading import Remote, download
+from breathbench_datasets.public import (
+    after_cardio,
+    downloading,
+    meetings_dev,
+    phone_dev,
+    respiro,
+    respiro_dev,
+)
+from breathbench_datasets.public import breathbench_datasets as corpora
+from breathbench_datasets.public import files as raw_files
+from breathbench_datasets.public.downloading import Remote, download_file
 
 BULK = np.random.default_rng(0).bytes(300_000)
 
@@ -30,6 +44,8 @@ class Host(ThreadingHTTPServer):
         self.files, self.requests = {}, []
         # How many bytes each of the next responses sends before the line drops.
         self.cuts, self.ranges = [], True
+        # The status and Retry-After of each of the next responses.
+        self.refusals = []
 
     def offer(self, name, content, pinned=True):
         self.files[name] = content
@@ -39,14 +55,24 @@ class Host(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        host, name = self.server, self.path[1:]
+        host, name = self.server, unquote(self.path[1:])
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if host.ranges else 0
         host.requests.append((name, start))
+        if host.refusals:
+            status, wait = host.refusals.pop(0)
+            self.send_response(status)
+            self.send_header("Retry-After", wait)
+            self.end_headers()
+            return
+        version = zlib.crc32(host.files.get(name, b""))
+        if self.headers.get("If-Range", f'"{version}"') != f'"{version}"':
+            start = 0
         if name not in host.files or start >= len(host.files[name]):
             self.send_error(416 if name in host.files else 404)
             return
         content = host.files[name][start:]
         self.send_response(206 if start else 200)
+        self.send_header("ETag", f'"{version}"')
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content[: host.cuts.pop(0) if host.cuts else None])
@@ -100,16 +126,63 @@ def stand_in(name, seconds):
 
 def test_a_download_resumes_where_the_line_dropped(host, tmp_path):
     host.cuts = [2**16, 2**17]
-    assert download(host.offer("a", BULK), tmp_path).read_bytes() == BULK
+    assert download_file(host.offer("a", BULK), tmp_path).read_bytes() == BULK
     assert [start for _, start in host.requests] == [0, 2**16, 3 * 2**16]
 
 
+@pytest.mark.parametrize("pinned", [True, False])
+def test_a_download_goes_on_for_as_long_as_it_advances(host, tmp_path, pinned):
+    host.cuts = [10_000, 0, 0, 0] * 8
+    assert download_file(host.offer("a", BULK, pinned), tmp_path).read_bytes() == BULK
+
+
+def test_a_download_that_keeps_starting_again_ends(host, tmp_path):
+    host.cuts, host.ranges = [10_000] * 99, False
+    with pytest.raises(InputError, match="broke off"):
+        download_file(host.offer("a", BULK), tmp_path)
+    assert len(host.requests) == 5
+
+
+def test_a_file_that_changes_midway_is_not_joined_to_its_old_start(host, tmp_path):
+    class Changing(list):
+        def pop(self, index):
+            host.files["a"] = BULK[::-1]
+            return super().pop(index)
+
+    host.cuts = Changing([10_000])
+    assert download_file(host.offer("a", BULK, False), tmp_path).read_bytes() == BULK[::-1]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_server_s_retry_after_is_obeyed(host, tmp_path, monkeypatch, caplog, status):
+    monkeypatch.setattr(time, "sleep", (waits := []).append)
+    host.refusals = [(status, "40")]
+    assert download_file(host.offer("a", BULK), tmp_path).read_bytes() == BULK
+    assert waits == [40]
+    assert "a pause of 40 s" in caplog.text
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="the openssl program is not installed")
+def test_an_untrusted_certificate_is_called_that(host, tmp_path):
+    pem = tmp_path / "server.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    with Host() as secure:
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        host.url = secure.url.replace("http:", "https:")
+        threading.Thread(target=secure.handle_request, daemon=True).start()
+        with pytest.raises(InputError, match=r"certificate is not trusted.*REQUESTS_CA_BUNDLE"):
+            download_file(host.offer("a", BULK), tmp_path)
+
+
 def test_a_later_run_resumes_too(host, tmp_path):
-    remote, host.cuts = host.offer("a", BULK), [2**16, 0, 0, 0]
+    remote, host.cuts = host.offer("a", BULK), [2**16, 0, 0, 0, 0]
     with pytest.raises(InputError, match="Run the command again to resume"):
-        download(remote, tmp_path)
+        download_file(remote, tmp_path)
     assert not (tmp_path / "a").exists()
-    assert download(remote, tmp_path).read_bytes() == BULK
+    assert download_file(remote, tmp_path).read_bytes() == BULK
     assert host.requests[-1] == ("a", 2**16)
 
 
@@ -119,23 +192,23 @@ def test_a_later_run_resumes_too(host, tmp_path):
 def test_whatever_was_kept_the_download_is_right(host, tmp_path, kept, pinned, ranges):
     (tmp_path / "a.part").write_bytes(kept)
     host.ranges = ranges
-    assert download(host.offer("a", BULK, pinned), tmp_path).read_bytes() == BULK
+    assert download_file(host.offer("a", BULK, pinned), tmp_path).read_bytes() == BULK
 
 
 def test_a_corrupt_download_is_deleted(host, tmp_path):
     remote = host.offer("a", BULK)
     host.files["a"] = BULK[::-1]
     with pytest.raises(InputError, match="does not have its published checksum"):
-        download(remote, tmp_path)
+        download_file(remote, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
 def test_a_missing_or_endless_file_is_not_tried_again(host, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="HTTP 404"):
-        download(Remote(f"{host.url}/gone"), tmp_path)
+        download_file(Remote(f"{host.url}/gone"), tmp_path)
     monkeypatch.setattr(downloading, "_LARGEST", 1000)
     with pytest.raises(InputError, match="far larger"):
-        download(host.offer("a", BULK), tmp_path)
+        download_file(host.offer("a", BULK), tmp_path)
     assert len(host.requests) == 2
 
 
@@ -156,7 +229,10 @@ def small_respiro(host, monkeypatch):
 
 
 def test_a_corpus_is_announced_prepared_and_kept(host, small_respiro, caplog, empty_cache):
+    (corpus,) = (corpus for corpus in corpora() if corpus.name == "respiro")
+    assert not corpus.ready()
     dataset = load_dataset("respiro")
+    assert corpus.ready()
     assert [(r.id, r.speaker, r.split, r.reference) for r in dataset.recordings] == [
         ("7_1_0_0", "7", "dev", ((0.5, 0.75, "breath"),)),
         ("8_1_0_0", "8", "test", ((0.5, 0.75, "breath"),)),
@@ -226,7 +302,7 @@ def test_an_archive_cannot_write_outside_its_folder(host, small_respiro, monkeyp
     ids=["incomplete", "cut off", "bomb"],
 )
 def test_a_bad_archive_is_refused(host, small_respiro, monkeypatch, content, message):
-    monkeypatch.setattr(supply, "_LARGEST_MEMBER", 10**4)
+    monkeypatch.setattr(raw_files, "_LARGEST_MEMBER", 10**4)
     monkeypatch.setitem(respiro.AUDIO, "dev", host.offer("dev_clean.tar.gz", content))
     with pytest.raises(InputError, match=message):
         load_dataset("respiro")
@@ -238,7 +314,7 @@ def test_respiro_dev_joins_cuts_and_checks_its_clips(host, monkeypatch, tmp_path
     header = "id,librispeech_utterances,start_sample,sample_count,hash"
     (tmp_path / "cuts.csv").write_text(f"{header}\n7_1,7-1 7-2,1000,16000,{clip}\n")
     (tmp_path / "rows.csv").write_text("7_1,0,0.25,speech\n7_1,0.9,1,ignore\n")
-    monkeypatch.setattr(respiro_dev, "DATA", tmp_path)
+    monkeypatch.setattr(respiro_dev, "TABLES", tmp_path)
     table = b'path,breath\n7_1,"[[0.25, 0.5], [0.85, 1.0], [1.5, 2.0]]"\n'
     monkeypatch.setitem(respiro.LABELS, "dev", host.offer("dev-clean.csv", table))
 
@@ -259,6 +335,7 @@ def test_respiro_dev_joins_cuts_and_checks_its_clips(host, monkeypatch, tmp_path
 def test_after_cardio_checks_its_labels_and_each_recording(host, monkeypatch):
     name = "d01_P07_6_0_clip_1"
     labels = {f"{name}.txt": b"0\t1\tb\n1\t2\t s\n2\t3\tbs\n3\t4\tl\n"}
+    labels["d19_P26_5_0_clip_3.txt"] = b"0\t1\tb\n"  # whose audio is not published
     monkeypatch.setattr(after_cardio, "LABELS_HASH", after_cardio.labels_hash(labels))
     monkeypatch.setattr(after_cardio, "AUDIO_FOLDER", host.url)
     changed = archive({f"top/gt_label/{name}.txt": b""})
@@ -272,6 +349,66 @@ def test_after_cardio_checks_its_labels_and_each_recording(host, monkeypatch):
     host.offer(f"{name}.wav", stand_in(name, 4))
     (recording,) = load_dataset("after-cardio").recordings
     assert (recording.speaker, recording.reference) == ("P07", ((0, 1, "breath"), (2, 3, "breath")))
+
+
+def test_phone_dev_says_how_to_get_its_audio(host, tmp_path):
+    for source in None, tmp_path:
+        with pytest.raises(InputError, match=r"(?s)Coswara-Data.*--source 20200413"):
+            load_dataset("phone-dev", source=source)
+    assert not host.requests
+
+
+def test_phone_dev_joins_and_fades_its_pieces(monkeypatch, tmp_path):
+    cuts = ["p,a,0,0.5,speech", "p,a,1,1.25,speech", "p,a,0,0.25,silence", "p,a,0.5,1,cough"]
+    (tmp_path / "phone-dev").mkdir()
+    (tmp_path / "phone-dev/cuts.csv").write_text("\n".join(["speaker,task,start,end,kind", *cuts]))
+    monkeypatch.setattr(phone_dev, "DATA", tmp_path)
+    (tmp_path / "p").mkdir()
+    soundfile.write(tmp_path / "p/a.wav", np.full((48_000, 2), 0.25), 48_000)
+    with pytest.raises(InputError, match=r"p/a\.wav ends before 1\.25 s"):
+        load_dataset("phone-dev", source=tmp_path)
+    soundfile.write(tmp_path / "p/a.wav", np.full((96_000, 2), 0.25), 48_000)
+    dataset = load_dataset("phone-dev", source=tmp_path)
+    (recording,) = dataset.recordings
+    assert recording.reference == ((0, 0.75, "speech"), (1, 1.5, "cough"))
+    samples = soundfile.read(recording.audio)[0]
+    assert samples[8_000:8_100] == pytest.approx(np.minimum(np.arange(100) / 79, 1) / 4, abs=1e-4)
+    assert dataset.card.spliced
+
+
+def test_phone_dev_rebuilds_from_a_batch(shared, tmp_path, caplog):
+    """At 16 kHz the stand-in gives the very samples. Another rate gives them but for resampling."""
+    original = load_dataset(shared / "data/phone-dev")
+    for rates in [16_000], [48_000, 44_100]:
+        for number, file in enumerate(sorted(shared.glob("data/coswara-dev/*/*.flac"))):
+            (folder := tmp_path / "20200413" / file.parent.name).mkdir(parents=True, exist_ok=True)
+            rate = rates[number % len(rates)]
+            samples = soxr.resample(soundfile.read(file)[0], 16_000, rate)
+            soundfile.write(folder / f"{file.stem}.wav", samples, rate)
+        rebuilt = load_dataset("phone-dev", source=tmp_path)
+        assert (rebuilt.fingerprint == original.fingerprint) == (rates == [16_000])
+        assert ("not exactly those" in caplog.text) == (rates != [16_000])
+        for ours, theirs in zip(rebuilt.recordings, original.recordings, strict=True):
+            assert (ours.id, ours.reference) == (theirs.id, theirs.reference)
+            a, b = (soundfile.read(recording.audio)[0] for recording in (ours, theirs))
+            assert np.std(a - b) < 0.02 * np.std(b)
+
+
+def test_meetings_dev_is_checked_file_by_file(host, monkeypatch, tmp_path):
+    contents = {
+        "trñ00.wav": stand_in("a", 2),
+        "debug.train.rttm": b"SPEAKER trn00 1 0.5 1.0 <NA> <NA> MEE068 <NA> <NA>\n",
+    }
+    rows = [f"{name},{host.offer(name, c).checksum[7:]}" for name, c in contents.items()]
+    (tmp_path / "meetings-dev").mkdir()
+    (tmp_path / "meetings-dev/files.csv").write_text("\n".join(["file,sha256", *rows]), "utf-8")
+    monkeypatch.setattr(meetings_dev, "DATA", tmp_path)
+    monkeypatch.setattr(meetings_dev, "FOLDER", host.url)
+    (recording,) = load_dataset("meetings-dev").recordings
+    assert (recording.id, recording.reference) == ("trn00", ((0.5, 1.5, "speech"),))
+    (tmp_path / "trñ00.wav").write_bytes(stand_in("b", 2))
+    with pytest.raises(InputError, match="differs from"):
+        load_dataset("meetings-dev", source=tmp_path)
 
 
 def real_labels(host, monkeypatch, shared):
@@ -335,8 +472,9 @@ def test_after_cardio_with_its_real_labels(host, shared, tmp_path):
     )
     Path(labels).chmod(0o700)
     for path in Path(labels).iterdir():
-        (tmp_path / f"{path.stem}.wav").write_bytes(stand_in("", 130))
+        if path.stem not in after_cardio.WITHOUT_AUDIO:
+            (tmp_path / f"{path.stem}.wav").write_bytes(stand_in("", 130))
     dataset = load_dataset("after-cardio", source=tmp_path)
-    assert (len(dataset.recordings), breaths_in(dataset)) == (390, 3480)
-    assert len({recording.speaker for recording in dataset.recordings}) == 59
+    assert (len(dataset.recordings), breaths_in(dataset)) == (385, 3438)
+    assert len({recording.speaker for recording in dataset.recordings}) == 58
     assert not host.requests

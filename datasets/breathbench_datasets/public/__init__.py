@@ -1,32 +1,15 @@
 """Public corpora, which are downloaded and prepared on first use.
 
-Every command imports this module, so the recipes are imported only when one is asked for.
+Each has one module, with its `CARD`, a `download(folder)` that fetches the raw corpus, and a
+`prepare(source, folder)` that makes a dataset from it or from the user's own copy. Every command
+imports them, so slow imports stay inside functions.
 """
 
-import importlib
-from functools import partial
-from pathlib import Path
-
 import breathbench
-
-_SUMMARIES = {
-    "respiro-dev": "11 minutes of read English, 91 breaths marked by people; 338 MB download",
-    "respiro": "975 utterances of read English, 880 breaths marked by people; 2.6 GB download",
-    "after-cardio": "3 hours of speech after running, 3,480 breaths marked by people; "
-    "up to 870 MB download",
-}
-
-
-def _prepare(name: str, source: Path | None) -> Path:
-    from breathbench_datasets.public.preparing import prepared
-
-    recipe = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
-    return prepared(name, _SUMMARIES[name], recipe.build, source)
+from breathbench_datasets.public import after_cardio, meetings_dev, phone_dev, respiro, respiro_dev
+from breathbench_datasets.public.preparing import as_corpus
 
 
 @breathbench.hookimpl
 def breathbench_datasets() -> list[breathbench.Corpus]:
-    return [
-        breathbench.Corpus(name, summary, partial(_prepare, name))
-        for name, summary in _SUMMARIES.items()
-    ]
+    return [as_corpus(m) for m in (phone_dev, respiro_dev, meetings_dev, respiro, after_cardio)]

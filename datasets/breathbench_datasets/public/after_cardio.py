@@ -3,15 +3,38 @@
 import hashlib
 import re
 import shutil
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from breathbench import InputError, progress
-from breathbench.audio import probe_audio
-from breathbench.audio.wav import surplus
-from breathbench_datasets.public.downloading import Remote
-from breathbench_datasets.public.preparing import write_manifest
-from breathbench_datasets.public.supply import Supply, read_archive
+from breathbench import InputError, note, progress, read_audio
+from breathbench_datasets.public.downloading import Remote, download_file
+from breathbench_datasets.public.files import Index, find, index, only, read_archive, write_manifest
+
+CARD = '''\
+name = "after-cardio"
+description = "3 hours of speech after running, with breaths marked by people"
+corpus = "after-cardio"
+licence = """Labels: Apache-2.0 (NIcE-X-Lab/IASA25). Audio: Columbia-ICSL/data_after_cardio has \
+no licence file; ask its authors before you pass it on."""
+citation = "https://doi.org/10.1145/3737901.3768369"
+labelled_by = """People (the corpus's authors, who marked the whole pause that holds a breath). \
+Speech is not marked"""
+annotated = ["breath"]
+
+[labels]
+b = "breath"  # a pause for breath
+bs = "breath"  # a pause for breath and for sense
+s = "background"  # a pause for sense only
+# Plosive, laugh and other. The authors too score these as not a pause.
+p = "background"
+l = "background"
+o = "background"
+
+[scoring]
+match = "shorter"
+'''
+COST = "probably a 1 to 2 GB download"
 
 # GitHub does not keep its archives' bytes the same, so the label files in it are hashed instead.
 LABELS = Remote(
@@ -20,23 +43,34 @@ LABELS = Remote(
 LABELS_HASH = "8302fd808af8924e3db611c4f01c7da719e30a57fe431c4a3b3ec046bd7d6ff8"
 # No checksum or release of the audio is published.
 AUDIO_FOLDER = "https://raw.githubusercontent.com/Columbia-ICSL/data_after_cardio/HEAD/audio"
+# These have labels, but the corpus's index lists no audio for them.
+WITHOUT_AUDIO = {
+    f"{session}_clip_3"
+    for session in ("d19_P26_5_0", "d19_P26_6_0", "d33_P39_9_0", "d37_P11_6_0", "d37_P16_6_0")
+}
+# In that index these look like one person, who must not be in two folds.
+_SAME_PERSON = {"P32": "P08"}
 _LABEL_FILE = re.compile(r"d\d+_P\d+_\d+_\d+_clip_\d+\.txt")
 
 
-def build(supply: Supply, folder: Path) -> None:
-    for part in "audio", "labels":
-        (folder / part).mkdir()
-    rows = []
-    for name, content in progress(sorted(_label_files(supply).items()), "Fetching recordings"):
-        stem = name.removesuffix(".txt")
-        audio, labels = f"audio/{stem}.wav", f"labels/{name}"
-        file = supply.file(Remote(f"{AUDIO_FOLDER}/{stem}.wav"), audio=True)
-        with supply.checking(file):
-            _check_audio(file)
+def download(folder: Path) -> None:
+    labels = _archived_labels(download_file(LABELS, folder, _archived_labels))
+    for stem in progress(_stems(labels), "Fetching recordings"):
+        download_file(Remote(f"{AUDIO_FOLDER}/{stem}.wav"), folder, _check_audio)
+
+
+def prepare(source: Path, folder: Path) -> None:
+    files, rows = index(source), []
+    published = _labels(files)
+    for stem in progress(_stems(published), "Checking recordings"):
+        audio, labels, speaker = f"audio/{stem}.wav", f"labels/{stem}.txt", stem.split("_")[1]
+        _check_audio(file := find(files, Remote(f"{AUDIO_FOLDER}/{stem}.wav")))
         shutil.copyfile(file, folder / audio)
-        (folder / labels).write_bytes(content)
-        rows.append({"audio": audio, "labels": labels, "speaker": stem.split("_")[1]})
+        (folder / labels).write_bytes(published[f"{stem}.txt"])
+        speaker = _SAME_PERSON.get(speaker, speaker)
+        rows.append({"audio": audio, "labels": labels, "speaker": speaker})
     write_manifest(folder, rows)
+    note(f"Left out, since the corpus has no audio for them: {', '.join(sorted(WITHOUT_AUDIO))}.")
 
 
 def labels_hash(files: Mapping[str, bytes]) -> str:
@@ -45,29 +79,35 @@ def labels_hash(files: Mapping[str, bytes]) -> str:
     return hashlib.sha256(b"\n".join(lines)).hexdigest()
 
 
+def _stems(labels: Mapping[str, bytes]) -> list[str]:
+    return sorted({name.removesuffix(".txt") for name in labels} - WITHOUT_AUDIO)
+
+
 def _check_audio(path: Path) -> None:
     """No checksum would show a cut-off copy, which would score differently from everyone else's."""
+    read_audio(path, channel="mix")
     with path.open("rb") as file:
-        if surplus(file) < 0:
-            raise InputError(f"{path}: is cut off. Download it again.")
-    probe_audio(path)
+        stated = int.from_bytes(file.read(8)[4:], "little")
+    # Programs that stream put a huge number there.
+    if path.stat().st_size < stated < 0x7F000000:
+        raise InputError(f"{path}: is cut off. Download it again.")
 
 
-def _label_files(supply: Supply) -> dict[str, bytes]:
-    names = filter(_LABEL_FILE.fullmatch, supply.names)
-    own = {name: path.read_bytes() for name in names if (path := supply.own(name))}
+def _labels(files: Index) -> dict[str, bytes]:
+    names = filter(_LABEL_FILE.fullmatch, files)
+    own = {name: path.read_bytes() for name in names if (path := only(files[name]))}
     if labels_hash(own) == LABELS_HASH:
         return own
-    archive = supply.file(LABELS, audio=False)
-    with supply.checking(archive):
-        files = dict(
-            read_archive(
-                archive,
-                lambda path: (
-                    path.parent.name == "gt_label" and bool(_LABEL_FILE.fullmatch(path.name))
-                ),
-            )
-        )
-        if labels_hash(files) != LABELS_HASH:
-            raise InputError(f"{archive}: does not hold the published labels. Download it again.")
-    return files
+    if LABELS.name in files:
+        return _archived_labels(find(files, LABELS))
+    note(f"The copy in --source lacks the labels, so they are fetched from {LABELS.url}.")
+    with tempfile.TemporaryDirectory() as folder:
+        return _archived_labels(download_file(LABELS, Path(folder)))
+
+
+def _archived_labels(archive: Path) -> dict[str, bytes]:
+    members = read_archive(archive, lambda path: path.parent.name == "gt_label")
+    labels = {name: content for name, content in members if _LABEL_FILE.fullmatch(name)}
+    if labels_hash(labels) != LABELS_HASH:
+        raise InputError(f"{archive}: does not hold the published labels. Download it again.")
+    return labels

@@ -5,9 +5,30 @@ import json
 from pathlib import Path
 
 from breathbench import BREATH, Segment, write_labels
-from breathbench_datasets.public.downloading import Remote
-from breathbench_datasets.public.preparing import write_manifest
-from breathbench_datasets.public.supply import Supply
+from breathbench_datasets.public.downloading import Remote, download_file
+from breathbench_datasets.public.files import (
+    Index,
+    index,
+    read_label_file,
+    read_members,
+    write_manifest,
+)
+
+CARD = '''\
+name = "respiro"
+description = "975 utterances of read English, with 880 breaths marked by people"
+corpus = "librispeech"
+licence = "Audio: CC BY 4.0 (LibriTTS-R). Breath labels: MIT (Respiro-en)."
+citation = """Yang, Koriyama and Saito, Frame-Wise Breath Detection with Self-Training, \
+Interspeech 2024, arXiv:2402.00288; Koizumi et al., LibriTTS-R, 2023, arXiv:2305.18802"""
+labelled_by = """People (the Respiro-en authors, who marked the whole pause that holds a breath). \
+Speech is not marked"""
+annotated = ["breath"]
+
+[scoring]
+match = "shorter"
+'''
+COST = "2.6 GB download"
 
 _REPOSITORY = (
     "https://raw.githubusercontent.com/ydqmkkx/Respiro-en/70e01c60c2f582c41092730680f2894ab24d6467"
@@ -34,12 +55,16 @@ AUDIO = {
 }
 
 
-def build(supply: Supply, folder: Path) -> None:
-    (folder / "audio").mkdir()
-    rows = []
+def download(folder: Path) -> None:
+    for remote in (*LABELS.values(), *AUDIO.values()):
+        download_file(remote, folder)
+
+
+def prepare(source: Path, folder: Path) -> None:
+    files, rows = index(source), []
     for split, archive in AUDIO.items():
-        breaths = read_breaths(supply, split)
-        for name, content in supply.members(archive, {f"{id}.wav" for id in breaths}):
+        breaths = read_breaths(files, split)
+        for name, content in read_members(files, archive, {f"{id}.wav" for id in breaths}):
             (folder / "audio" / name).write_bytes(content)
         for id, segments in breaths.items():
             audio, labels = f"audio/{id}.wav", f"labels/{id}.txt"
@@ -50,12 +75,11 @@ def build(supply: Supply, folder: Path) -> None:
     write_manifest(folder, rows)
 
 
-def read_breaths(supply: Supply, split: str) -> dict[str, list[Segment]]:
-    with supply.file(LABELS[split], audio=False).open(encoding="utf-8", newline="") as file:
-        return {
-            row["path"]: [Segment(start, end, BREATH) for start, end in json.loads(row["breath"])]
-            for row in csv.DictReader(file)
-        }
+def read_breaths(files: Index, split: str) -> dict[str, list[Segment]]:
+    return {
+        row["path"]: [Segment(start, end, BREATH) for start, end in json.loads(row["breath"])]
+        for row in csv.DictReader(read_label_file(files, LABELS[split]).decode().splitlines())
+    }
 
 
 def reader_of(utterance: str) -> str:

@@ -5,59 +5,83 @@ its breaths. `rows.csv` holds the model-labelled `speech` and `ignore` rows. The
 ours to ship, so they are downloaded.
 """
 
-import csv
 import hashlib
 import io
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
 from breathbench import (
     BREATH,
     IGNORE,
+    SAMPLE_RATE,
     InputError,
     Segment,
     read_collection,
     read_labels,
     write_labels,
 )
-from breathbench_datasets.public.downloading import Remote
-from breathbench_datasets.public.preparing import write_manifest
-from breathbench_datasets.public.respiro import read_breaths, reader_of
-from breathbench_datasets.public.supply import Supply
+from breathbench_datasets.public.downloading import Remote, download_file
+from breathbench_datasets.public.files import (
+    DATA,
+    Index,
+    index,
+    only,
+    read_members,
+    read_table,
+    write_flac,
+    write_manifest,
+)
+from breathbench_datasets.public.respiro import LABELS, read_breaths, reader_of
+
+CARD = '''\
+name = "respiro-dev"
+description = "11 minutes of audiobooks, with 91 breaths marked by people"
+corpus = "librispeech"
+licence = "Audio: CC BY 4.0 (LibriSpeech). Breath labels: MIT (Respiro-en)."
+citation = """Yang, Koriyama and Saito, Frame-Wise Breath Detection with Self-Training, \
+Interspeech 2024, arXiv:2402.00288; Panayotov, Chen, Povey and Khudanpur, LibriSpeech, \
+ICASSP 2015"""
+labelled_by = """Breaths: people (the Respiro-en authors, who marked the whole pause that holds \
+a breath). Speech: model-labelled, from pocketsphinx word alignments"""
+annotated = ["breath", "speech"]
+
+[scoring]
+match = "shorter"
+'''
+COST = "338 MB download"
 
 AUDIO = Remote(
     "https://www.openslr.org/resources/12/dev-clean.tar.gz",
     "sha256:76f87d090650617fca0cac8f88b9416e0ebf80350acb97b343a85fa903728ab3",
 )
-DATA = Path(__file__).parent / "data"
-_RATE = 16_000
+TABLES = DATA / "respiro-dev"
 
 Cut = dict[str, str]
 Clip = tuple[NDArray[np.int16], list[Segment]]
 
 
-def build(supply: Supply, folder: Path) -> None:
-    with (DATA / "cuts.csv").open(encoding="utf-8", newline="") as file:
-        cuts = list(csv.DictReader(file))
-    ours = read_collection(DATA / "rows.csv")
-    clips = _prepared_clips(supply, cuts) or _cut_clips(supply, cuts, ours)
-    (folder / "audio").mkdir()
+def download(folder: Path) -> None:
+    for remote in LABELS["dev"], AUDIO:
+        download_file(remote, folder)
+
+
+def prepare(source: Path, folder: Path) -> None:
+    files, cuts = index(source), read_table(TABLES / "cuts.csv")
+    ours = read_collection(TABLES / "rows.csv")
+    clips = _prepared_clips(files, cuts) or _cut_clips(files, cuts, ours)
     rows = []
     for cut, (samples, breaths) in zip(cuts, clips, strict=True):
         id = cut["id"]
         if clip_hash(samples, breaths) != cut["hash"]:
             raise InputError(
-                f"{supply.source or AUDIO.url}: the samples or breaths of {id} are not those of "
+                f"{source}: the samples or breaths of {id} are not those of "
                 "respiro-dev. Use an unchanged copy of LibriSpeech dev-clean or of respiro-dev."
             )
         audio, labels = f"audio/{id}.flac", f"labels/{id}.txt"
-        # Written by Python, so that a full disk is an OSError.
-        soundfile.write(encoded := io.BytesIO(), samples, _RATE, "PCM_16", format="FLAC")
-        (folder / audio).write_bytes(encoded.getvalue())
+        write_flac(folder / audio, samples)
         write_labels(folder / labels, sorted(ours[id] + breaths))
         rows.append({"audio": audio, "labels": labels, "speaker": reader_of(id)})
     write_manifest(folder, rows)
@@ -68,37 +92,37 @@ def clip_hash(samples: NDArray[np.int16], breaths: Iterable[Segment]) -> str:
     return hashlib.sha256(samples.astype("<i2").tobytes() + times.encode()).hexdigest()[:16]
 
 
-def _prepared_clips(supply: Supply, cuts: list[Cut]) -> list[Clip] | None:
+def _prepared_clips(files: Index, cuts: list[Cut]) -> list[Clip] | None:
     """The clips of a copy that someone has prepared already, if --source is one."""
     clips: list[Clip] = []
     for cut in cuts:
-        audio, labels = supply.own(f"{cut['id']}.flac"), supply.own(f"{cut['id']}.txt")
+        audio, labels = (only(files.get(cut["id"] + kind, ())) for kind in (".flac", ".txt"))
         if not (audio and labels):
             if clips:
-                raise InputError(
-                    f"{supply.source}: lacks {cut['id']}.flac or .txt. Use a whole copy."
-                )
+                raise InputError(f"The copy in --source lacks {cut['id']}.flac or .txt.")
             return None
         breaths = [segment for segment in read_labels(labels) if segment.label == BREATH]
         clips.append((_samples(audio.name, audio.read_bytes()), breaths))
     return clips
 
 
-def _cut_clips(supply: Supply, cuts: list[Cut], ours: dict[str, list[Segment]]) -> list[Clip]:
+def _cut_clips(files: Index, cuts: list[Cut], ours: dict[str, list[Segment]]) -> list[Clip]:
     sources = [[f"{name}.flac" for name in cut["librispeech_utterances"].split()] for cut in cuts]
-    files = dict(supply.members(AUDIO, {name for names in sources for name in names}))
-    breaths, clips = read_breaths(supply, "dev"), []
+    contents = dict(read_members(files, AUDIO, {name for names in sources for name in names}))
+    breaths, clips = read_breaths(files, "dev"), []
     for cut, names in zip(cuts, sources, strict=True):
-        joined = np.concatenate([_samples(name, files[name]) for name in names])
+        joined = np.concatenate([_samples(name, contents[name]) for name in names])
         samples = joined[int(cut["start_sample"]) :][: int(cut["sample_count"])]
         # Some clips stop before their sentence does. A breath that runs past is left out.
         ignored = [start for start, _, label in ours[cut["id"]] if label == IGNORE]
-        last = min([len(samples) / _RATE, *ignored])
+        last = min([len(samples) / SAMPLE_RATE, *ignored])
         clips.append((samples, [breath for breath in breaths[cut["id"]] if breath.end <= last]))
     return clips
 
 
 def _samples(name: str, content: bytes) -> NDArray[np.int16]:
+    import soundfile
+
     try:
         return np.asarray(soundfile.read(io.BytesIO(content), dtype="int16")[0]).ravel()
     except soundfile.SoundFileError as error:

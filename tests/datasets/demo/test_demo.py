@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import breathbench
-from breathbench_datasets.demo import FOLDER, generator, scene
-from breathbench_datasets.demo.breath import synthesise_breath
-from breathbench_datasets.demo.sound import frequencies
+from breathbench_datasets.demo import FOLDER
+from demo_generator import __main__ as generator
+from demo_generator import scene
+from demo_generator.breath import synthesise_breath
+from demo_generator.sound import frequencies
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import numpy as np
 import soxr
 
 from breathbench import InputError, read_audio
-from breathbench_datasets.demo.sound import SAMPLE_RATE, Signal, amplitude, faded, unit_rms
+from demo_generator.sound import SAMPLE_RATE, Signal, amplitude, faded, unit_rms
 
 _REPOSITORY = "rhasspy/piper-voices"
 _REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
@@ -58,7 +58,7 @@ def _piper_voice(name: str) -> tuple[Any, Any]:
     try:
         from piper import PiperVoice, SynthesisConfig
     except ImportError as error:
-        raise InputError("The demo's generator needs: pip install 'breathbench[demo]'") from error
+        raise InputError("The demo's generator needs: pip install '.[demo]'") from error
     model, config = (
         hf_hub_download(_REPOSITORY, _PIPER[name] + suffix, revision=_REVISION)
         for suffix in ("", ".json")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from breathbench_datasets.demo.sound import (
+from demo_generator.sound import (
     SAMPLE_RATE,
     Signal,
     amplitude,

@@ -1,4 +1,4 @@
-"""Makes the demo: ``python -m breathbench_datasets.demo.generator [FOLDER]``."""
+"""Makes the demo: ``python -m demo_generator [FOLDER]``, from `datasets/`."""
 
 from pathlib import Path
 
@@ -8,9 +8,9 @@ import soundfile
 
 import breathbench
 from breathbench_datasets.demo import FOLDER
-from breathbench_datasets.demo.scene import BREATHING, ROOMS, compose
-from breathbench_datasets.demo.sound import SAMPLE_RATE, amplitude
-from breathbench_datasets.demo.voices import speak
+from demo_generator.scene import BREATHING, ROOMS, compose
+from demo_generator.sound import SAMPLE_RATE, amplitude
+from demo_generator.voices import speak
 
 SPLITS = {
     "piper-cori": "train",
@@ -25,6 +25,8 @@ SPLITS = {
 SCRIPT = Path(__file__).with_name("script.txt")
 CARD = """\
 name = "demo"
+description = "3 minutes of synthetic speech and breaths, at exactly known times"
+corpus = "demo"
 synthetic = true
 licence = "MIT; the voices are credited in docs/demo.md"
 labelled_by = "construction (the generator placed every sound, so the times are exact)"

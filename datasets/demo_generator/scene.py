@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from breathbench import BREATH, SPEECH, Segment
-from breathbench_datasets.demo.breath import synthesise_breath
-from breathbench_datasets.demo.sound import (
+from demo_generator.breath import synthesise_breath
+from demo_generator.sound import (
     SAMPLE_RATE,
     Signal,
     amplitude,

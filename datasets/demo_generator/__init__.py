@@ -1,0 +1,1 @@
+"""The recipe for the bundled demo. It is not installed."""
