@@ -1,8 +1,8 @@
 from .audio import SAMPLE_RATE as SAMPLE_RATE
-from .audio import read_audio as read_audio
-from .audio import stream_audio as stream_audio
 from .audio.conditions import Condition as Condition
 from .audio.conditions import degrade as degrade
+from .audio.reading import read_audio as read_audio
+from .audio.reading import stream_audio as stream_audio
 from .authoring.conformance import assert_conforms as assert_conforms
 from .authoring.conformance import conform as conform
 from .authoring.scaffold import new_plugin as new_plugin
@@ -45,8 +45,6 @@ from .labels.reading import read_labels as read_labels
 from .labels.writing import write_labels as write_labels
 from .leaderboards.boards import leaderboard as leaderboard
 from .leaderboards.formatting import format_leaderboard as format_leaderboard
-from .workflows.inspection import plot_recording as plot_recording
-from .workflows.inspection import worst_recordings as worst_recordings
 from .leaderboards.model import Board as Board
 from .plugins.hooks import Corpus as Corpus
 from .plugins.hooks import hookimpl as hookimpl
@@ -60,6 +58,8 @@ from .scoring.metrics import METRICS as METRICS
 from .scoring.rule import Rule as Rule
 from .scoring.scores import score_segments as score_segments
 from .scoring.summary import summarise as summarise
+from .workflows.inspection import plot_recording as plot_recording
+from .workflows.inspection import worst_recordings as worst_recordings
 from .workflows.run import Options as Options
 from .workflows.run import benchmark as benchmark
 from .workflows.run import run as run

@@ -1,67 +1,16 @@
-"""Audio files as mono samples. PyAV's wheel decodes them, so no system ffmpeg is needed."""
+"""Finding, decoding and degrading audio. Reading labels imports this file, so it stays light."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from typing import Literal, TypeAlias
 
-import numpy as np
-
-from breathbench.audio.channels import Channel, check_channel
-from breathbench.audio.probing import AudioInfo, probe_audio
-from breathbench.core.samples import Samples
-
-__all__ = [
-    "SAMPLE_RATE",
-    "AudioInfo",
-    "Channel",
-    "Samples",
-    "probe_audio",
-    "read_audio",
-    "stream_audio",
-]
+from breathbench.core.errors import InputError
 
 SAMPLE_RATE = 16_000
+"""The rate in Hz at which audio is read, unless a caller or a segmenter asks for another."""
+
+# A channel's number, from 1, or "mix" for all of them even if they hold different sound.
+Channel: TypeAlias = int | Literal["mix"]
 
 
-def read_audio(
-    path: str | Path, sample_rate: int = SAMPLE_RATE, *, channel: Channel | None = None
-) -> Samples:
-    """A whole audio or video file as mono float32 samples at `sample_rate` Hz. Full scale is 1.
-
-    Channels are averaged, allowing for dead and inverted ones. If they hold different sound, give
-    `channel`: 1 for the left, 2 for the right, or "mix". A damaged file is an InputError.
-
-    >>> from breathbench import load_dataset
-    >>> recording = load_dataset("demo").recordings[0]
-    >>> len(read_audio(recording.audio)) == round(recording.duration * 16_000)
-    True
-    """
-    blocks = stream_audio(path, sample_rate, channel=channel)
-    return np.concatenate([np.empty(0, np.float32), *blocks])
-
-
-def stream_audio(
-    path: str | Path, sample_rate: int = SAMPLE_RATE, *, channel: Channel | None = None
-) -> Iterator[Samples]:
-    """The samples of `read_audio` in consecutive blocks, so that memory does not grow with time."""
-    import soxr
-
-    from breathbench.audio.decoding import Decoder
-
-    check_channel(channel)
-    path, resampler, weights = Path(path), None, None
-    decoder = Decoder(path)
-    for block in decoder:
-        if block.shape[1] == 1 and channel in (None, 1, "mix"):
-            mono = block[:, 0]
-        else:
-            weights = weights or probe_audio(path, channel).weights
-            mono = np.zeros(len(block), np.float32)
-            for samples, weight in zip(block.T, weights, strict=True):
-                mono += samples * weight
-        if decoder.rate != sample_rate:
-            resampler = resampler or soxr.ResampleStream(decoder.rate, sample_rate, 1)
-            mono = resampler.resample_chunk(mono)
-        if len(mono):
-            yield mono
-    if resampler and len(rest := resampler.resample_chunk(np.empty(0, np.float32), last=True)):
-        yield rest
+def check_channel(channel: Channel | None) -> None:
+    if channel not in (None, "mix") and not (type(channel) is int and channel >= 1):
+        raise InputError(f"A channel is a number from 1 (the left), or mix, not {channel!r}.")

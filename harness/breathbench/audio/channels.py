@@ -1,15 +1,9 @@
 """Recordings with several channels: whether they hold one sound, and how to mix them."""
 
 from itertools import permutations
-from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-
-from breathbench.core.errors import InputError
-
-# A channel's number, from 1, or "mix" for all of them even if they hold different sound.
-Channel: TypeAlias = int | Literal["mix"]
 
 # A channel with less than this share of the loudest one's power has nothing plugged in.
 _DEAD = 1e-3
@@ -17,11 +11,6 @@ _DEAD = 1e-3
 _INVERTED = -0.5
 # Levels are measured this many times a second.
 _FRAME_RATE = 10
-
-
-def check_channel(channel: Channel | None) -> None:
-    if channel not in (None, "mix") and not (type(channel) is int and channel >= 1):
-        raise InputError(f"A channel is a number from 1 (the left), or mix, not {channel!r}.")
 
 
 class ChannelStatistics:

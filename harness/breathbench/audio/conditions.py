@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from breathbench.audio import SAMPLE_RATE, Samples, effects
+from breathbench.audio import SAMPLE_RATE, effects
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.parameters import parameter, parameters_of, values_of
+from breathbench.core.samples import Samples
 from breathbench.core.spec import parse_spec
 from breathbench.files.storage import digest, file_digest
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from breathbench.audio import Samples, read_audio
 from breathbench.audio.discovery import audio_in
+from breathbench.audio.reading import read_audio
 from breathbench.core.errors import InputError
+from breathbench.core.samples import Samples
 
 # Samples that are worked on at once. A longer recording is read again for each level that counts.
 _CHUNK = 1 << 22

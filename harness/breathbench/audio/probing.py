@@ -8,7 +8,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from breathbench.audio.channels import Channel, ChannelStatistics, check_channel
+from breathbench.audio import Channel, check_channel
+from breathbench.audio.channels import ChannelStatistics
 from breathbench.core.errors import InputError
 from breathbench.files import cache
 from breathbench.files.storage import digest, file_digest

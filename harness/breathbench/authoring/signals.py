@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from breathbench.audio import Samples, read_audio
+from breathbench.audio.reading import read_audio
+from breathbench.core.samples import Samples
 from breathbench.dataset.loading import load_dataset
 
 SPEECH, NOISE = "speech", "noise"

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from breathbench.audio import AudioInfo, Channel, probe_audio
+from breathbench.audio import Channel
 from breathbench.audio.discovery import AUDIO_EXTENSIONS, audio_in
+from breathbench.audio.probing import AudioInfo, probe_audio
 from breathbench.audio.wav import note_wrong_lengths
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.messages import note, progress

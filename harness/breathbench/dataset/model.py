@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from breathbench.audio.channels import Channel
+from breathbench.audio import Channel
 from breathbench.core.errors import unknown
 from breathbench.core.segments import CLASSES, MICROSECONDS, Segment
 from breathbench.dataset.speakers import standard_id

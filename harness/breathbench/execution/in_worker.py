@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
-from breathbench.audio import Channel, read_audio, stream_audio
+from breathbench.audio import Channel
+from breathbench.audio.reading import read_audio, stream_audio
 from breathbench.core.samples import Samples
 from breathbench.core.segmenter import Segmenter, TrainableSegmenter, Training
 from breathbench.execution.devices import checked_device

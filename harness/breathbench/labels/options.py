@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from breathbench.audio.channels import Channel, check_channel
+from breathbench.audio import Channel, check_channel
 
 
 @dataclass(frozen=True)

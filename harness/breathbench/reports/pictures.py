@@ -16,8 +16,11 @@ from matplotlib.patches import Patch
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from breathbench.audio import SAMPLE_RATE, Channel, Samples, probe_audio, stream_audio
+from breathbench.audio import SAMPLE_RATE, Channel
+from breathbench.audio.probing import probe_audio
+from breathbench.audio.reading import stream_audio
 from breathbench.core.errors import InputError
+from breathbench.core.samples import Samples
 from breathbench.core.segments import IGNORE, SOUND_CLASSES, SPEECH, Segment, SoundClass
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE

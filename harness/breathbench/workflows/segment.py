@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from breathbench.audio import SAMPLE_RATE, Channel, stream_audio
+from breathbench.audio import SAMPLE_RATE, Channel
+from breathbench.audio.reading import stream_audio
 from breathbench.core.errors import InputError, listing, refuse_misspelt, unknown
 from breathbench.core.messages import note
 from breathbench.core.parameters import refuse_training_parameters, values_of

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from breathbench.audio import read_audio
+from breathbench.audio.reading import read_audio
 from breathbench.core.errors import InputError, PluginError, refuse_misspelt
 from breathbench.core.parameters import shown
 from breathbench.core.segmenter import Example, Segmenter, Training, require_model

@@ -12,7 +12,8 @@ import pytest
 import soundfile
 
 from breathbench import InputError, load_dataset, read_audio, stream_audio
-from breathbench.audio import decoding, probe_audio, probing
+from breathbench.audio import decoding, probing
+from breathbench.audio.probing import probe_audio
 from breathbench.dataset.discovery import find_audio
 
 # Extension -> FFmpeg's encoder.
