@@ -24,12 +24,12 @@ TEACHER = Path(__file__).parent / "teacher"
 CARDS = {
     "librispeech-train": Card(name="librispeech-train", corpus="librispeech", licence="CC BY 4.0"),
     "coswara-train": Card(name="coswara-train", corpus="coswara", licence="CC BY 4.0"),
-    "coughs": Card(name="covid19-cough", licence="CC0"),
-    "more-speech/speechocean762": Card(name="speechocean762", licence="Free for any use"),
-    "more-speech/fleurs": Card(name="fleurs", licence="CC BY 4.0"),
-    "noise": Card(name="esc-10", licence="CC0 and CC BY"),
-    "ambience": Card(name="ambience", licence="CC0, CC BY and public domain"),
-    "rooms": Card(name="rooms", licence="MIT"),
+    "coughs": Card(name="covid19-cough", corpus="covid19-cough", licence="CC0"),
+    "more-speech/speechocean762": Card(name="speechocean762", corpus="speechocean762", licence="Free for any use"),
+    "more-speech/fleurs": Card(name="fleurs", corpus="fleurs", licence="CC BY 4.0"),
+    "noise": Card(name="esc-10", corpus="esc-10", licence="CC0 and CC BY"),
+    "ambience": Card(name="ambience", corpus="ambience", licence="CC0, CC BY and public domain"),
+    "rooms": Card(name="rooms", corpus="rooms", licence="MIT"),
 }
 NOISES = ("noise", "ambience")
 

@@ -36,7 +36,7 @@ def spliced(dataset: Dataset, folder: Path, readings: int = 1) -> Dataset:
         for r in written.recordings
         if r.id in labels
     )
-    card = replace(dataset.card, name=f"{dataset.name}-spliced")
+    card = replace(dataset.card, name=f"{dataset.name}-spliced", spliced=True)
     return replace(written, recordings=recordings, card=card)
 
 

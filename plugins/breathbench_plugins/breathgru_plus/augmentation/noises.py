@@ -51,7 +51,7 @@ def draw_noise(random: Random, length: int, real: Sequence[Clip]) -> Samples:
 
 def _harmonics(random: Random, pitch: NDArray[np.float64]) -> Samples:
     phase = (np.cumsum(pitch / RATE) % 1 * (2 * np.pi)).astype(np.float32)
-    count = min(int(random.integers(1, 9)), int(RATE / 2 / pitch.max()))
+    count = int(np.clip(RATE / 2 / pitch.max(), 1, random.integers(1, 9)))
     waves = [np.sin(phase * (n + 1)) * log_uniform(random, 0.05, 1) for n in range(count)]
     return np.asarray(np.sum(waves, axis=0), np.float32)
 
