@@ -26,9 +26,9 @@ class Problems(list[str]):
 
 
 def encoding_hint(texts: Iterable[str]) -> str:
-    """For names that matched nothing: text in another code page is read as Windows-1252."""
-    latin = any("\x80" <= letter <= "\xff" for text in texts for letter in text)
-    return " If those letters look wrong, save the file as UTF-8." if latin else ""
+    """For names that matched nothing: the code page of a short text can be mistaken."""
+    ascii_only = all(text.isascii() for text in texts)
+    return "" if ascii_only else " If those letters look wrong, save the file as UTF-8."
 
 
 def quoted(text: str) -> str:

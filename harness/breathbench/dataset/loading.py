@@ -106,7 +106,10 @@ def load_leniently(
     ]
     recordings.sort(key=lambda recording: recording.id)
     named = None if path == folder else path
-    return Dataset(folder, tuple(recordings), card, reading or Reading(), registered, named)
+    read_as = tuple(interpreter.summary())
+    return Dataset(
+        folder, tuple(recordings), card, reading or Reading(), registered, named, read_as
+    )
 
 
 def reread(dataset: Dataset, reading: Reading) -> Dataset:

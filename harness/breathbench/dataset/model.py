@@ -88,6 +88,8 @@ class Dataset:
     registered: str | None = None
     # The manifest, if it was given in place of the folder.
     manifest: Path | None = None
+    # Lines for `validate`: the columns, unit and labels of each kind of label file.
+    read_as: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def name(self) -> str:

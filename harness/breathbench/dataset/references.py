@@ -14,7 +14,7 @@ from breathbench.dataset.manifest import Manifest
 from breathbench.dataset.model import Card
 from breathbench.files.guard import unedited_outputs
 from breathbench.labels.collection import (
-    Entry,
+    RecordingRows,
     file_entries,
     folder_entries,
     gather,
@@ -128,7 +128,9 @@ def _is_all_one_sound(rows: Sequence[Segment], duration: float | None) -> bool:
     return len({row.label for row in rows}) == 1 and (len(rows) > 2 or covered >= 0.5)
 
 
-def _without_drafts(entries: list[Entry], recordings: Mapping[str, Path]) -> list[Entry]:
+def _without_drafts(
+    entries: list[RecordingRows], recordings: Mapping[str, Path]
+) -> list[RecordingRows]:
     """What `segment` wrote gives way to any other labels for the same recording."""
     if not (made := unedited_outputs({entry.path for entry in entries})):
         return entries

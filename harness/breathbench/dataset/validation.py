@@ -106,6 +106,8 @@ def _facts(dataset: Dataset) -> Iterator[tuple[str, str]]:
             yield label.title(), f"{seconds.size} marked, {_span(seconds.sum())}; median {typical}"
         elif label in MAIN_CLASSES:
             yield label.title(), "0 marked" if label in dataset.annotated else "not annotated"
+    for at, line in enumerate(dataset.read_as):
+        yield "" if at else "Read as", line
     yield "Labelled by", card.labelled_by
     yield "Licence", card.licence
     yield "Rule", str(card.scoring)

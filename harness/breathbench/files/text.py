@@ -1,11 +1,12 @@
 """Users' files as bytes or text, and their folders without the clutter."""
 
+import io
 import os
 import stat
 from collections.abc import Collection
 from pathlib import Path
 
-import ftfy
+import chardet
 
 from breathbench.core.errors import InputError
 
@@ -30,21 +31,20 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A file's text, with Unix line endings.
-
-    ftfy goes by byte-order mark, then valid UTF-8, then Windows-1252. Statistical detectors misread
-    files that hold only an accent or two.
-    """
+    """A file's text, in the encoding that chardet finds and with Unix line endings."""
+    content = read_bytes(path)
+    encoding = chardet.detect(
+        content,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=LARGEST_TEXT,
+        prefer_superset=True,
+    )["encoding"]
+    if encoding is None:
+        raise InputError(f"{path}: is not a text file, or is damaged. Save it as text, in UTF-8.")
     try:
-        text, _ = ftfy.guess_bytes(read_bytes(path))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: is cut off or damaged. Save it again.") from error
-    # A crash can leave a file full of zeros, which must not pass for one without events.
-    if "\0\0" in text:
-        raise InputError(f"{path}: is not a text file. Save or export it as text, in UTF-8.")
-    # Exports leave stray NULs, and files that were joined end to end keep their byte-order marks.
-    text = text.replace("\0", "").replace("\ufeff", "")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    except UnicodeError as error:
+        raise InputError(f"{path}: is cut off or damaged. Save it again, in UTF-8.") from error
 
 
 def files_in(folder: Path, extensions: Collection[str] | None = None) -> list[Path]:

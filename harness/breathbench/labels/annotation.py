@@ -1,12 +1,33 @@
-"""What every format's parser returns: the file's rows, with their labels as written."""
+"""What a format's parser takes and returns, and what its writer takes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from breathbench.core.errors import InputError
+from breathbench.core.segments import Segment
+from breathbench.files.text import read_text
+from breathbench.labels.options import Reading
+
+
+@dataclass
+class LabelFile:
+    """A file to parse, with the user's options."""
+
+    path: Path
+    reading: Reading
+    prediction: bool = False
+
+    @cached_property
+    def text(self) -> str:
+        return read_text(self.path)
 
 
 class Row(NamedTuple):
+    """An interval in seconds, with its label as written."""
+
     start: float
     end: float
     label: str
@@ -15,18 +36,36 @@ class Row(NamedTuple):
     # Empty in files that do not name their recordings, or that have no tiers.
     recording: str = ""
     tier: str = ""
+    # Whether the label is a spoken word or some other sound, in formats that say.
+    spoken: bool | None = None
 
 
 class Annotation(NamedTuple):
+    """The contents of a label file."""
+
     rows: Sequence[Row]
     # Every recording and every tier that the file names, those without rows included.
     recordings: Sequence[str] = ()
     tiers: Sequence[str] = ()
     # What the tiers are called if they are alternatives, such as "annotators": never combined
     # unless the user asks for it.
-    rivals: str = ""
-    # What the parser had to assume.
+    alternatives: str = ""
+    # What the parser passed over.
     notes: Sequence[str] = ()
+    # For `validate`: the columns that were read, and the unit of the times.
+    layout: str = ""
+    unit: str = "s"
+    # Neither the format, the file nor the user gave the unit.
+    unit_assumed: bool = False
+
+
+class Output(NamedTuple):
+    """One recording's labels, checked and ready to be written."""
+
+    segments: Sequence[Segment]
+    recording: str
+    duration: float
+    confidences: Sequence[float] | None
 
 
 class ParseError(ValueError):
@@ -43,6 +82,15 @@ class UnrecognisedError(ParseError):
 
 class NotLabelsError(InputError):
     """An `UnrecognisedError` with the file's name. Reading a folder passes over such files."""
+
+
+def placeholder(recording: str, tier: str = "") -> Row:
+    """A row that marks nothing, but shows that a tier covers a recording."""
+    return Row(0.0, 0.0, "background", "", recording, tier)
+
+
+def recordings_in(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(row.recording for row in rows))
 
 
 def located(path: object, place: int | str | None, message: object) -> str:

@@ -4,7 +4,7 @@ import csv
 import datetime
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from breathbench.files.text import LARGEST_TEXT
@@ -20,6 +20,8 @@ SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def split_text(text: str, delimiter: str) -> Iterator[Line]:
+    # Files that were joined end to end keep their byte-order marks.
+    text = text.replace("\ufeff", "")
     # Audacity does not quote, so in tab-separated text a quote that never closes is just text.
     quoting = delimiter != "\t" or ('"' in text and not _has_stray_quote(text))
     reader = csv.reader(
@@ -40,6 +42,12 @@ def split_text(text: str, delimiter: str) -> Iterator[Line]:
         raise ParseError(f"this is not a table ({error}). Check its quotes", number) from error
 
 
+def split_words(text: str, most: int = -1) -> list[Line]:
+    """Lines split at white space, `most` times at most, and without regard to quotes."""
+    lines = (line.strip().split(None, most) for line in text.split("\n"))
+    return [(number, words) for number, words in enumerate(lines, 1) if words]
+
+
 def read_sheets(content: bytes) -> dict[str, list[Line]]:
     """The lines of each sheet that has any."""
     import zipfile
@@ -51,13 +59,14 @@ def read_sheets(content: bytes) -> dict[str, list[Line]]:
             packed = zipfile.ZipFile(io.BytesIO(content)).infolist()
             if sum(member.file_size for member in packed) > LARGEST_TEXT:
                 raise MemoryError
-        book, grids = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        grids: dict[str, Iterable[Iterable[object]]] = {}
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             # One stray cell far away makes a sheet mostly empty cells, each of which takes memory.
             if sheet.total_height * sheet.total_width > _MOST_CELLS:
                 raise MemoryError
-            grids[name] = sheet.to_python(skip_empty_area=False)
+            grids[name] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the Rust reader is no Exception.

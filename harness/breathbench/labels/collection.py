@@ -2,21 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from breathbench.audio.discovery import AUDIO_EXTENSIONS
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems, encoding_hint
 from breathbench.core.segments import Segment
 from breathbench.files.guard import unedited_outputs
-from breathbench.files.text import files_in, read_bytes
-from breathbench.labels.annotation import Annotation, NotLabelsError, Row
+from breathbench.files.text import files_in, read_bytes, read_text
+from breathbench.labels.annotation import Annotation, LabelFile, NotLabelsError, Row
+from breathbench.labels.formats import EXTENSIONS, UNREAD, format_of, parse_file
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_names, split_extension
-from breathbench.labels.reading import LABEL_EXTENSIONS, parse_file
 
 # Expected beside labels. They are read all the same, in case a recording has such a name.
 _PAPERWORK = re.compile(
@@ -24,9 +26,34 @@ _PAPERWORK = re.compile(
     r"(?![a-z]).*",
     re.IGNORECASE,
 )
+_TWO_TIMES = re.compile(r"\d[.,]\d+[\t ;|,]+\d+[.,]\d")
+# Any file that is neither read nor one of these could hold labels, and is named in a note.
+_NOT_LABELS = AUDIO_EXTENSIONS | {
+    f".{name}"
+    for name in [
+        "png",
+        "jpg",
+        "jpeg",
+        "gif",
+        "svg",
+        "webp",
+        "heic",
+        "md",
+        "html",
+        "toml",
+        "py",
+        "pyc",
+        "ipynb",
+        "r",
+        "sh",
+        "ini",
+        "db",
+        "lock",
+    ]
+}
 
 
-class Entry(NamedTuple):
+class RecordingRows(NamedTuple):
     """What one file says about one recording."""
 
     name: str
@@ -45,6 +72,12 @@ def read_collection(
     A recording's id is its label file's relative path without the extension, or its name in a
     table. `durations` (a dataset's ids, and seconds) makes the keys those ids and checks each row
     against its audio; labels for any other recording are then an InputError.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "visit.txt").write_text("0.5 0.9 inhale")
+    ...     read_collection(folder)
+    {'visit': [Segment(start=0.5, end=0.9, label='breath')]}
     """
     interpreter = Interpreter(reading, Problems())
     entries = entries_at(Path(path), interpreter, durations or ())
@@ -56,17 +89,17 @@ def read_collection(
 
 def entries_at(
     path: Path, interpreter: Interpreter, recordings: Collection[str] = ()
-) -> list[Entry]:
+) -> list[RecordingRows]:
     if not path.is_dir():
         return file_entries(path, path.parent, interpreter)
     entries = folder_entries(path, interpreter, recordings)
     if not entries and not interpreter.problems:
-        raise InputError(f"{path}: holds no label files ({' '.join(sorted(LABEL_EXTENSIONS))}).")
+        raise InputError(f"{path}: holds no label files ({' '.join(sorted(EXTENSIONS))}).")
     return entries
 
 
 def collected(
-    entries: Sequence[Entry],
+    entries: Sequence[RecordingRows],
     interpreter: Interpreter,
     ids: Mapping[str, str] | None = None,
     durations: Mapping[str, float] | None = None,
@@ -89,72 +122,90 @@ def note_model_made(files: Iterable[Path]) -> set[Path]:
     return set(made)
 
 
-def file_entries(path: Path, root: Path, interpreter: Interpreter) -> list[Entry]:
-    annotation = parse_file(path)
+def file_entries(path: Path, root: Path, interpreter: Interpreter) -> list[RecordingRows]:
+    annotation = interpreter.parse(path)
     rows = interpreter.chosen_rows(path, annotation)
     folders = list(path.parts[len(root.parts) : -1])
     if _is_named_after_its_recording(path, annotation):
-        return [Entry("/".join([*folders, path.stem]), path, rows)]
+        return [RecordingRows("/".join([*folders, path.stem]), path, rows)]
     # What the chosen annotator never opened is unlabelled, not free of events.
-    names = () if annotation.rivals else annotation.recordings
+    names = () if annotation.alternatives else annotation.recordings
     grouped: dict[str, list[Row]] = {name: [] for name in names}
     for row in rows:
         grouped.setdefault(row.recording or path.stem, []).append(row)
-    return [Entry(_relative(folders, name), path, rows) for name, rows in grouped.items()]
+    return [RecordingRows(_relative(folders, name), path, rows) for name, rows in grouped.items()]
 
 
 def folder_entries(
     folder: Path, interpreter: Interpreter, recordings: Collection[str], skip: Path | None = None
-) -> list[Entry]:
+) -> list[RecordingRows]:
     """A file that holds no labels is passed over with a note, unless a recording has no others."""
-    entries: list[Entry] = []
+    files = [path for path in _possible_labels(folder) if path != skip]
+    formats = {path: format for path in files if (format := format_of(path))}
+    entries: list[RecordingRows] = []
     others: dict[Path, InputError] = {}
     stems = {split_extension(name)[0].rpartition("/")[2] for name in recordings}
-    for path in _label_files(folder):
-        if path == skip or _is_summary(path):
-            continue
-        if _PAPERWORK.fullmatch(path.stem) and not pair_names(recordings, [path.stem], Problems()):
-            entries += _labels_in_paperwork(path, folder, interpreter, recordings)
-            continue
-        try:
-            entries += file_entries(path, folder, interpreter)
-        except NotLabelsError as error:
-            others[path] = error
-        except InputError as error:
-            stray = stems and path.stem not in stems
-            advice = " If this is not a label file, move it away." if stray else ""
-            interpreter.problems.append(f"{error}{advice}")
+
+    def read(paths: Iterable[Path]) -> None:
+        for path in paths:
+            try:
+                if _is_paperwork(path) and not pair_names(recordings, [path.stem], Problems()):
+                    entries.extend(_labels_in_paperwork(path, folder, interpreter, recordings))
+                else:
+                    entries.extend(file_entries(path, folder, interpreter))
+            except NotLabelsError as error:
+                others[path] = error
+            except InputError as error:
+                stray = stems and path.stem not in stems
+                advice = " If this is not a label file, move it away." if stray else ""
+                interpreter.problems.append(f"{error}{advice}")
+
+    read(path for path, format in formats.items() if not format.transcript)
+    transcripts = [path for path, format in formats.items() if format.transcript]
+    spare = set(_paired_files(transcripts, folder, [entry.name for entry in entries]))
+    read(path for path in transcripts if path not in spare)
     if others:
         labelled = pair_names(recordings, (entry.name for entry in entries), Problems())
-        names = {path.relative_to(folder).with_suffix("").as_posix(): path for path in others}
-        for recording, name in pair_names(recordings, names, Problems()).items():
-            if recording not in labelled:
-                interpreter.problems.append(str(others.pop(names[name])))
-    if others:
-        shown = listing(path.relative_to(folder) for path in others)
-        note(f"{folder}: passing over {shown}: no rows of start, end and label were found there.")
+        unlabelled = [name for name in recordings if name not in labelled]
+        for path in _paired_files(list(others), folder, unlabelled):
+            interpreter.problems.append(str(others.pop(path)))
+    passed = {
+        **dict.fromkeys(others, "no rows of start, end and label were found there"),
+        **dict.fromkeys(sorted(spare), "their recordings have other labels"),
+    }
+    for path in files:
+        if path not in formats and path not in interpreter.uems_used and not _is_paperwork(path):
+            what = UNREAD.get(
+                path.suffix.lower(), "of no known type. If it is a table, call it .txt"
+            )
+            passed[path] = f"that is {what}"
+    for why in dict.fromkeys(passed.values()):
+        shown = listing(path.relative_to(folder) for path in passed if passed[path] == why)
+        note(f"{folder}: passing over {shown}: {why}.")
     return entries
 
 
 def note_unnamed(folder: Path, named: Collection[Path], manifest: Path) -> None:
-    """Point out the label files in a folder that its manifest does not name."""
+    """Point out the files in a folder that could hold labels and that its manifest leaves out."""
 
-    def holds_labels(path: Path) -> bool:
+    def could_hold_labels(path: Path) -> bool:
+        if not format_of(path):
+            return path.suffix.lower() != ".uem" or path.parent not in rttm_folders
         try:
-            parse_file(path)
+            parse_file(LabelFile(path, Reading()))
         except InputError as error:
             return not isinstance(error, NotLabelsError)
         return True
 
-    others = [path for path in _label_files(folder) if path not in named and path != manifest]
-    others = [path for path in others if not _PAPERWORK.fullmatch(path.stem) and holds_labels(path)]
-    if others:
+    rttm_folders = {path.parent for path in named if path.suffix.lower() == ".rttm"}
+    others = [path for path in _possible_labels(folder) if path not in named and path != manifest]
+    if others := [path for path in others if not _is_paperwork(path) and could_hold_labels(path)]:
         shown = listing(path.relative_to(folder) for path in others)
         note(f"{manifest} does not name the label files {shown}: left out.")
 
 
 def resolve_names(
-    entries: Iterable[Entry], recordings: Iterable[str], problems: Problems
+    entries: Iterable[RecordingRows], recordings: Iterable[str], problems: Problems
 ) -> dict[str, str]:
     """Each entry's name -> its recording."""
     paths = {entry.name: entry.path for entry in entries}
@@ -169,7 +220,7 @@ def resolve_names(
 
 
 def gather(
-    entries: Iterable[Entry],
+    entries: Iterable[RecordingRows],
     ids: Mapping[str, str],
     durations: Mapping[str, float],
     interpreter: Interpreter,
@@ -189,20 +240,34 @@ def gather(
     return collection
 
 
+def _is_paperwork(path: Path) -> bool:
+    return _PAPERWORK.fullmatch(path.stem) is not None
+
+
 def _labels_in_paperwork(
     path: Path, folder: Path, interpreter: Interpreter, recordings: Collection[str]
-) -> list[Entry]:
+) -> list[RecordingRows]:
     """A README may show an example row, but a recording or a table may be called `cuts`."""
     try:
-        annotation = parse_file(path)
-    except InputError:
+        annotation = interpreter.parse(path)
+    except InputError as error:
+        with suppress(InputError):
+            if _TWO_TIMES.search(read_text(path)):
+                note(f"{error} It is passed over because of its name.")
         return []
     could_pair = annotation.recordings or not recordings
-    if could_pair and any(map(interpreter.names_a_class, annotation.rows)):
+    if could_pair and any(map(interpreter.classifier.names_a_class, annotation.rows)):
         return file_entries(path, folder, interpreter)
     if annotation.rows:
         note(f"{path}: passed over because of its name. Rename it if it holds labels.")
     return []
+
+
+def _paired_files(files: Sequence[Path], folder: Path, names: Collection[str]) -> Iterator[Path]:
+    """The files that are named after one of these recordings."""
+    stems = {path: path.relative_to(folder).with_suffix("").as_posix() for path in files}
+    paired = set(pair_names(stems.values(), names, Problems()))
+    return (path for path, stem in stems.items() if stem in paired)
 
 
 def _plain_ids(names: Iterable[str]) -> dict[str, str]:
@@ -212,9 +277,10 @@ def _plain_ids(names: Iterable[str]) -> dict[str, str]:
     return {name: name if kinds[stem] > 1 else stem for name, (stem, _) in parts.items()}
 
 
-def _label_files(folder: Path) -> list[Path]:
-    """Without those of result folders, which users save beside their data."""
-    files = files_in(folder, LABEL_EXTENSIONS)
+def _possible_labels(folder: Path) -> list[Path]:
+    """Without the files of result folders, which users save beside their data."""
+    files = [path for path in files_in(folder) if path.suffix.lower() not in _NOT_LABELS]
+    files = [path for path in files if not _is_summary(path)]
     for result in [file.parent for file in files if file.name == "result.json"]:
         if result != folder and (result / "predictions").is_dir():
             files = [file for file in files if not file.is_relative_to(result)]

@@ -2,29 +2,26 @@
 
 import functools
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems, encoding_hint, quoted
-from breathbench.core.segments import BREATH, SPEECH, Segment, checked_segment
+from breathbench.core.segments import BREATH, CLASSES, SPEECH, Segment, checked_segment
 from breathbench.files.escaping import plain
-from breathbench.labels.annotation import Annotation, Row, located
-from breathbench.labels.classes import (
-    BACKGROUND,
-    TARGETS,
-    LabelMap,
-    folded,
-    marker_class,
-    target_class,
-    ticked_class,
-    usual_class,
-)
+from breathbench.labels.annotation import Annotation, LabelFile, Row, located
+from breathbench.labels.classes import BACKGROUND, TARGETS, folded, usual_class
+from breathbench.labels.columns import stated_columns
+from breathbench.labels.formats import FORMATS, parse_file
+from breathbench.labels.formats.nist import UNTIL_THE_END, outside_uem, read_uems
+from breathbench.labels.mapping import Classifier
 from breathbench.labels.options import Reading
+from breathbench.labels.times import unit_seconds
 
-# Seconds. No breath lasts this long.
-_LONG_BREATH = 60
+# Seconds. Whole numbers that make speech, or another sound, this long on average are more likely
+# milliseconds, samples or frames. Times with fractions are given five times as much.
+_LONG_SPEECH, _LONG_SOUND = 60, 15
 
 
 class Interpreter:
@@ -34,22 +31,48 @@ class Interpreter:
         self, reading: Reading | None, problems: Problems, *, predictions: bool = False
     ) -> None:
         """Tiers are named for the reference, so `predictions` need not have them."""
-        reading = reading or Reading()
+        self._reading = reading = reading or Reading()
+        # A faulty option is refused once, and not for each file.
+        stated_columns(reading.columns)
+        unit_seconds(reading.time_unit or "s")
         self.problems, self._predictions = problems, predictions
-        self._labels = LabelMap(reading.labels)
-        # Tier -> its class, or None where its labels decide.
-        self._tiers = dict(map(_parse_tier, reading.tiers))
-        self._class_of = functools.cache(self._classify)
+        self.classifier = Classifier(reading, predictions)
+        self._tiers = self.classifier.tiers
+        self._read_uems = functools.cache(read_uems)
+        self.uems_used: set[Path] = set()
+        # File -> its format, columns and unit, and whether that unit is only assumed.
+        self._kinds: dict[Path, tuple[str, bool]] = {}
+        # Kind of file -> those that were read, and each label in them with its class.
+        self._read: dict[str, tuple[dict[Path, None], dict[tuple[str | None, str], None]]] = {}
         # Label -> the file, place and tier where it first occurs.
         self._unknown: dict[str, tuple[Path, int | str, str]] = {}
-        # How labels were read without being asked for by name -> those labels.
-        self._assumed: dict[str, dict[str, None]] = {}
         # What was noticed -> the first file in which it was.
         self._notes: dict[str, Path] = {}
 
+    def parse(self, path: Path) -> Annotation:
+        """A file's rows as written. A reference's RTTM gains `ignore` rows from a UEM beside it."""
+        format, found = parse_file(LabelFile(path, self._reading, self._predictions))
+        kind = (
+            f"{format.title}{f' ({found.layout})' if found.layout else ''}, times in {found.unit}"
+        )
+        if format is FORMATS["rttm"] and not self._predictions:
+            rows, uems = list(found.rows), {}
+            for name in found.recordings or [""]:
+                uems[name], ignored = outside_uem(path, name, self._read_uems(path.parent))
+                rows += ignored
+            if used := set(filter(None, uems.values())):
+                if lacking := [name for name, uem in uems.items() if not uem]:
+                    self._note(
+                        path, f"no UEM lists {listing(lacking)}, so all their time is scored"
+                    )
+                self.uems_used |= used
+                found, kind = found._replace(rows=rows), f"{kind}, ignoring time outside the UEM"
+        self._kinds[path] = kind + " (assumed)" * found.unit_assumed, found.unit_assumed
+        return found
+
     def chosen_rows(self, path: Path, annotation: Annotation) -> Sequence[Row]:
         """The rows of the tiers that are to be read."""
-        rows, _, tiers, rivals, notes = annotation
+        rows, _, tiers, alternatives, notes, *_ = annotation
         for message in notes:
             self._note(path, message)
         if not tiers:
@@ -63,34 +86,43 @@ class Interpreter:
         if present & self._tiers.keys() and not (own and self._predictions):
             rows = self._named_tiers(path, annotation)
         else:
-            if rivals:
-                self._refuse_rivals(path, annotation)
+            if alternatives:
+                self._refuse_alternatives(path, annotation)
             if lacking and not (own and self._predictions):
                 self._note(path, f"has no tier {quoted(lacking[0])}, so all its tiers are read")
         sources: dict[str | None, dict[str, None]] = {}
-        for row in rows:
+        for row, label in zip(rows, self.classifier.classes(rows), strict=True):
             if row.end > row.start:
-                sources.setdefault(self._class_of(row.label, row.tier), {})[row.tier] = None
+                sources.setdefault(label, {})[row.tier] = None
         for label, marking in sources.items():
             names = [tier for tier in marking if folded(tier) not in self._tiers]
-            if len(names) > 1 and label not in (None, BACKGROUND) and not rivals:
+            if len(names) > 1 and label not in (None, BACKGROUND) and not alternatives:
                 shown = listing(map(quoted, names))
                 self._note(
                     path, f"tiers {shown} all mark {label} and are combined; --tier picks one"
                 )
         return rows
 
-    def segments(self, path: Path, rows: Iterable[Row], duration: float | None) -> list[Segment]:
-        found = []
-        for start, end, written, place, _, tier in rows:
-            label = self._class_of(written, tier)
+    def segments(self, path: Path, rows: Sequence[Row], duration: float | None) -> list[Segment]:
+        """One recording's rows, checked against its `duration` in seconds if that is known."""
+        kind, unit_assumed = self._kinds[path]
+        files, mapping = self._read.setdefault(kind, ({}, {}))
+        files[path] = None
+        found, limit = [], UNTIL_THE_END if duration is None else duration
+        for row, label in zip(rows, self.classifier.classes(rows), strict=True):
+            start, end, written, place, _, tier, _ = row
+            if end == UNTIL_THE_END:
+                start, end = min(start, limit), limit
+                if start == end:
+                    continue
             try:
                 segment = checked_segment(start, end, label or "", duration)
             except ValueError as error:
-                self.problems.append(located(path, place, error))
+                fix = "; --columns and --time-unit say how to read a table" * unit_assumed
+                self.problems.append(located(path, place, f"{error}{fix}"))
                 continue
-            if label == BREATH and duration is None and end - start > _LONG_BREATH:
-                self._note(path, "a breath lasts over a minute. Check that times are in seconds")
+            if start != end:
+                mapping[label, written] = None
             if label == BACKGROUND:
                 continue
             if start == end:
@@ -99,58 +131,57 @@ class Interpreter:
                 self._unknown.setdefault(written, (path, place, tier))
             elif segment.end > segment.start:
                 found.append(segment)
+        if unit_assumed and duration is None:
+            self._check_unit(path, found)
         return sorted(found)
 
     def finish(self) -> None:
         for message, path in self._notes.items():
             note(located(path, None, message))
-        for how, labels in self._assumed.items():
+        for how, labels in self.classifier.assumed.items():
             note(f"{how}: {listing(map(quoted, labels))}.{encoding_hint(labels)}")
         if self._unknown:
             self.problems.insert(0, self._unknown_labels())
 
-    def names_a_class(self, row: Row) -> bool:
-        """Whether a row is breath, speech or ignore by name, with no help from `*`."""
-        return self._by_name(row.label, row.tier) not in (None, BACKGROUND)
-
-    def _by_name(self, label: str, tier: str) -> str | None:
-        return self._labels.get(label) or usual_class(label) or ticked_class(label, tier)
+    def summary(self) -> list[str]:
+        """How each kind of file was read: a line for its columns and unit, one for its labels."""
+        lines = []
+        for kind, (files, mapping) in self._read.items():
+            more = f" and {len(files) - 1} more" if len(files) > 1 else ""
+            lines.append(f"{next(iter(files)).name}{more}: {kind}")
+            classes = {
+                target or "unknown": [quoted(label) for to, label in mapping if to == target]
+                for target in (*TARGETS, None)
+            }
+            if shown := [
+                f"{listing(labels, 5)} -> {to}" for to, labels in classes.items() if labels
+            ]:
+                lines.append("  " + "; ".join(shown))
+        return lines
 
     def _note(self, path: Path, message: str) -> None:
         self._notes.setdefault(message, path)
 
-    def _classify(self, label: str, tier: str) -> str | None:
-        whole, usual = self._tiers.get(folded(tier)), usual_class(label)
-        if whole == BACKGROUND:
-            return whole
-        if mapped := self._labels.get(label) or marker_class(label):
-            return mapped
-        if whole == SPEECH and usual not in (None, SPEECH):
-            self._assume(
-                label, f"Read as spoken words on tier {quoted(tier)}, unless --label maps them"
-            )
-            return whole
-        if whole:
-            return usual if usual and whole == BREATH else whole
-        if usual:
-            return usual
-        if ticked := ticked_class(label, tier):
-            if label:
-                self._assume(label, f"Read as {ticked}, after their tier {quoted(tier)}")
-            return ticked
-        if self._labels.rest:
-            self._assume(label, f"Read as {self._labels.rest}, by '*'")
-        return self._labels.rest
-
-    def _assume(self, label: str, how: str) -> None:
-        self._assumed.setdefault(how, {})[label] = None
+    def _check_unit(self, path: Path, segments: Sequence[Segment]) -> None:
+        """With no audio to check against, refuse events that are too long to be in seconds."""
+        scale = 1 if all(s.start.is_integer() and s.end.is_integer() for s in segments) else 5
+        for label in sorted({segment.label for segment in segments}.intersection(CLASSES)):
+            lengths = [end - start for start, end, name in segments if name == label]
+            mean = sum(lengths) / len(lengths)
+            if mean > scale * (_LONG_SPEECH if label == SPEECH else _LONG_SOUND):
+                self.problems.append(
+                    f"{path}: in seconds, each {label} would last {mean:.0f} s on average, so the "
+                    "times may be milliseconds or samples. Add --time-unit ms, their rate as in "
+                    "--time-unit 16000Hz, or --time-unit s."
+                )
+                return
 
     def _named_tiers(self, path: Path, annotation: Annotation) -> list[Row]:
         """`NAME` shuts out the other tiers. `NAME=CLASS` leaves in those that mark a class."""
         kept = {tier for tier in annotation.tiers if folded(tier) in self._tiers}
         if all(self._tiers.values()):
-            if not annotation.rivals:
-                kept |= {row.tier for row in annotation.rows if self.names_a_class(row)}
+            if not annotation.alternatives:
+                kept |= {row.tier for row in annotation.rows if self.classifier.names_a_class(row)}
                 kept |= {tier for tier in annotation.tiers if usual_class(tier) == BREATH}
             if others := sorted({row.tier for row in annotation.rows} - kept):
                 self._note(
@@ -158,15 +189,15 @@ class Interpreter:
                 )
         return [row for row in annotation.rows if row.tier in kept]
 
-    def _refuse_rivals(self, path: Path, annotation: Annotation) -> None:
-        """Rivals may share a file as long as each has its own recordings."""
+    def _refuse_alternatives(self, path: Path, annotation: Annotation) -> None:
+        """Annotators or sheets may share a file as long as each has its own recordings."""
         first: dict[str, str] = {}
-        unnamed = annotation.rivals == "sheets" and not annotation.recordings
+        unnamed = annotation.alternatives == "sheets" and not annotation.recordings
         advice = " If each is a recording, name it after its file, as in a.wav." if unnamed else ""
         for row in annotation.rows:
             if first.setdefault(row.recording, row.tier) != row.tier:
                 raise InputError(
-                    f"{path}: holds several {annotation.rivals} for one recording "
+                    f"{path}: holds several {annotation.alternatives} for one recording "
                     f"({listing(map(quoted, annotation.tiers))}). Choose with "
                     f"--tier {shlex.quote(first[row.recording])}; repeat the flag to combine them."
                     + advice
@@ -178,8 +209,8 @@ class Interpreter:
         problem = f"unknown label {quoted(label)}" if label else "this row has no label"
         example = f"{label}=ignore" if label.isprintable() and len(label) < 60 else "FROM=TO"
         advice = (
-            f"{problem}. Labels without a class: {found}. Map each to breath, speech, ignore or "
-            f"background, as in --label {shlex.quote(example)}, or all of them with "
+            f"{problem}. Labels without a class: {found}. Map each to one of "
+            f"{', '.join(TARGETS)}, as in --label {shlex.quote(example)}, or all of them with "
             "--label '*=background'"
         )
         if tier:
@@ -188,10 +219,3 @@ class Interpreter:
                 f". Its tier is {quoted(tier)}: map that whole with --tier {whole}, or name another"
             )
         return located(path, place, advice) + encoding_hint(self._unknown)
-
-
-def _parse_tier(text: str) -> tuple[str, str | None]:
-    name, equals, target = text.rpartition("=")
-    return (
-        (folded(name), target_class(target, f"tier {name!r}")) if equals else (folded(text), None)
-    )

@@ -14,14 +14,13 @@ from breathbench.core.problems import Problems
 _UPLOAD_PREFIX = re.compile(r"^(?!(?:19|20)\d\d[01]\d[0-3]\d-|[0-3]\d[0-3]\d20\d\d-)[0-9a-f]{8}-")
 # A spreadsheet turns the name 007 into 7.
 _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
-# Ways to compare stems, strictest first. Label Studio also turns spaces into underscores.
-_SPELLINGS: tuple[Callable[["_Name"], list[str]], ...] = (
-    lambda name: [name.stem],
-    lambda name: [name.stem.casefold()],
-    lambda name: [
-        _LEADING_ZEROS.sub("", _UPLOAD_PREFIX.sub("", name.stem.casefold())).replace(" ", "_")
-    ],
+# What tools and people add to a recording's name to name its labels, as in `a.Table.1.selections`.
+_SUFFIX = re.compile(
+    r"(?<=.)([-._ ](labels?|annotations?|annot|ann|selections|table\.\d+|segments|events|markers"
+    r"|regions|ref|reference|gt))+$"
 )
+# Older versions of Label Studio add seven random characters. `_reading` or `_Visit01` is not that.
+_UPLOAD_SUFFIX = re.compile(r"_(?![A-Z]?[a-z]*\d*[a-z]?$|[A-Z\d]*$)[A-Za-z\d]{7}$")
 
 
 class _Name(NamedTuple):
@@ -29,6 +28,29 @@ class _Name(NamedTuple):
     folders: tuple[str, ...]
     stem: str
     extensions: tuple[str, ...]
+
+
+def _loose(stem: str) -> str:
+    """A stem as Label Studio stores it: spaces become underscores, and other marks go."""
+    stem = _LEADING_ZEROS.sub("", _UPLOAD_PREFIX.sub("", stem.casefold()))
+    return re.sub(r"[^-\w.]", "", re.sub(" +", "_", stem)) or stem
+
+
+def _without_suffix(stem: str) -> str:
+    return _loose(split_extension(_SUFFIX.sub("", stem.casefold()))[0])
+
+
+def _before_upload(stem: str) -> str:
+    return _loose(_UPLOAD_SUFFIX.sub("", stem))
+
+
+# How each side's stems are spelt for comparison, strictest first. A random suffix comes off only
+# one side at a time, so that two names which differ in it never pair.
+_SPELLINGS: tuple[tuple[Callable[[str], str], Callable[[str], str]], ...] = (
+    *((spelling, spelling) for spelling in (str, str.casefold, _loose, _without_suffix)),
+    (_loose, _before_upload),
+    (_before_upload, _loose),
+)
 
 
 def pair_ids(wanted: Iterable[str], found: Iterable[str]) -> dict[str, str]:
@@ -51,8 +73,10 @@ def pair_names(wanted: Iterable[str], found: Iterable[str], problems: Problems) 
     sides = [_parse(name) for name in wanted], [_parse(name) for name in offered]
     shared = _folders(sides[0]) & _folders(sides[1])
     taken, unclear = set(pairs), dict[str, None]()
-    for spelling in _SPELLINGS:
-        for left, right in _grouped(*sides, spelling, spelling):
+    for spellings in _SPELLINGS:
+        if len(pairs) in (len(wanted), len(offered)):
+            break
+        for left, right in _grouped(*sides, *map(_stem_key, spellings)):
             for one, other in _matches(left, right):
                 vacant = one.text not in pairs and other.text not in taken
                 if vacant and _compatible(one, other, shared):
@@ -62,7 +86,7 @@ def pair_names(wanted: Iterable[str], found: Iterable[str], problems: Problems) 
                 [n for n in left if n.text not in pairs],
                 [n for n in right if n.text not in taken],
             )
-            if spelling is _SPELLINGS[-1] and (message := _ambiguity(*free, shared)):
+            if _without_suffix in spellings and (message := _ambiguity(*free, shared)):
                 unclear[message] = None
     problems.extend(unclear)
     return {name: pairs[name] for name in wanted if name in pairs}
@@ -86,6 +110,10 @@ def _parse(text: str) -> _Name:
     while (parts := split_extension(stem))[1]:
         stem, extensions = parts[0], (parts[1].lower(), *extensions)
     return _Name(text, tuple(map(str.casefold, filter(None, folders))), stem.strip(), extensions)
+
+
+def _stem_key(spelling: Callable[[str], str]) -> Callable[[_Name], list[str]]:
+    return lambda name: [spelling(name.stem)]
 
 
 def _folders(names: Iterable[_Name]) -> set[str]:
@@ -148,10 +176,10 @@ def _ambiguity(left: list[_Name], right: list[_Name], shared: set[str]) -> str |
     for names, others in (left, right), (right, left):
         # A handful shows the fault, and keeps this linear.
         for name in names[:5]:
-            rivals = [other.text for other in others if _compatible(name, other, shared)]
-            if len(rivals) > 1:
+            partners = [other.text for other in others if _compatible(name, other, shared)]
+            if len(partners) > 1:
                 return (
-                    f"{name.text!r} could pair with any of {listing(map(repr, rivals))}. Use "
+                    f"{name.text!r} could pair with any of {listing(map(repr, partners))}. Use "
                     "the same subfolders on both sides, rename them, or pair them in manifest.csv."
                 )
     return None

@@ -31,7 +31,8 @@ from breathbench.execution.prediction import Prediction, apply
 from breathbench.execution.selection import Selection
 from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import file_digest
-from breathbench.labels.writing import FORMATS, format_labels
+from breathbench.labels.formats import WRITTEN
+from breathbench.labels.writing import format_labels
 from breathbench.plugins.loader import plugin_context
 from breathbench.plugins.registry import create_segmenter
 from breathbench.plugins.worker import shared_worker
@@ -119,8 +120,8 @@ def segment_files(
     """
     refuse_misspelt(keywords, ExecutionOptions)
     options = execution_options(keywords)
-    if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
+    if format not in WRITTEN:
+        raise unknown("format", format, WRITTEN)
     if pictures and not out:
         raise InputError("Pictures are files. Add --out DIR.")
     given = [Path(p).expanduser() for p in ([paths] if isinstance(paths, str | Path) else paths)]
@@ -149,7 +150,7 @@ def segment_files(
     if folder and summary:
         from breathbench.results.records import format_records
 
-        if corrected := [i.id + FORMATS[format] for i in batch if i.corrected is not None]:
+        if corrected := [i.id + WRITTEN[format] for i in batch if i.corrected is not None]:
             note(f"Left as they are, and summarised as corrected: {listing(corrected)}.")
         table = format_records(summarise_batch(batch), "csv")
         folder.write(SUMMARY_FILE, table, [str(path.resolve()) for path in given])
@@ -212,7 +213,7 @@ def _saved(
     channel: Channel | None,
 ) -> Segmented:
     """Write its labels and, under the name `pictured`, their picture."""
-    name, sources = item.id + FORMATS[format], [str(item.audio.resolve()), item.fingerprint]
+    name, sources = item.id + WRITTEN[format], [str(item.audio.resolve()), item.fingerprint]
     try:
         if folder.was_edited(name, sources):
             from breathbench.labels.reading import read_labels

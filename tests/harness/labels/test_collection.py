@@ -49,6 +49,9 @@ def test_names_that_pair(wanted, found):
         ("a p1/a", "a", "a"),
         ("take.1", "take.2", ""),
         ("20240101-visit", "20240202-visit", ""),
+        ("p1", "p1_reading", ""),
+        ("p1_Day1Run", "p1_Day2Run", ""),
+        ("visit", "visit_1", ""),
     ],
 )
 def test_names_that_do_not(wanted, found, pairs):
@@ -156,9 +159,9 @@ def test_two_files_for_one_recording_must_agree(write, tmp_path):
 
 
 def test_unknown_labels_are_listed_once_for_the_whole_folder(write, tmp_path):
-    for name, label in zip("abc", ["cough", "laugh", "cough"], strict=True):
+    for name, label in zip("abc", ["wheeze", "laugh", "wheeze"], strict=True):
         write(f"{name}.txt", f"0\t1\t{label}\n")
-    with pytest.raises(InputError, match=r"'cough', 'laugh'.*--label cough=ignore") as raised:
+    with pytest.raises(InputError, match=r"'wheeze', 'laugh'.*--label wheeze=ignore") as raised:
         read_collection(tmp_path)
     assert "\n" not in str(raised.value)
 

@@ -5,9 +5,11 @@ import re
 import pytest
 
 from breathbench import InputError, Reading, read_collection, read_labels
-from breathbench.labels.reading import parse_file
+from breathbench.core.problems import Problems
+from breathbench.labels.interpreting import Interpreter
 
 SPEECH = Reading({"*": "speech"})
+parse_file = Interpreter(None, Problems()).parse
 
 
 def textgrid(**tiers):
@@ -108,9 +110,9 @@ def test_ticks_take_the_class_of_their_tier(write, tiers):
 
 
 def test_a_word_on_a_tier_of_breaths_is_no_tick(write):
-    path = write("a.TextGrid", textgrid(breath=[(0, 1, "cough")], words=[(1, 2, "hello")]))
+    path = write("a.TextGrid", textgrid(breath=[(0, 1, "wheeze")], words=[(1, 2, "hello")]))
     for tiers in (), ("words=speech",):
-        with pytest.raises(InputError, match=r"unknown label 'cough'.*--tier breath=breath"):
+        with pytest.raises(InputError, match=r"unknown label 'wheeze'.*--tier breath=breath"):
             read_labels(path, Reading(tiers=tiers))
 
 
@@ -208,7 +210,7 @@ def test_rttm_holds_many_recordings(write):
         "b": [(2, 3, "breath")],
     }
     with pytest.raises(InputError, match=r"line 1: .* is not an RTTM row"):
-        read_labels(write("a.rttm", "SPEAKER visit 2 1 0.5 1.0 <NA> <NA> breath <NA> <NA>\n"))
+        read_labels(write("a.rttm", "SPEAKER visit 1 0.5 1.0\n"))
 
 
 def test_rttm_from_samples_takes_the_name_of_its_file(write):

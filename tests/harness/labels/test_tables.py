@@ -73,7 +73,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(write, way, newline):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("label", ["é", "inspiración", "Geräusch", "ånde", "à côté", "“€”"])
+@pytest.mark.parametrize("label", ["inspiré", "inspiración", "Geräusch", "ånde", "à côté", "“€”"])
 def test_accents_survive_in_a_one_line_file(write, encoding, label):
     path = write("a.txt", f"1\t2\t{label}\n", encoding)
     assert read_labels(path, Reading({label: "breath"})) == [(1, 2, "breath")]
@@ -137,7 +137,6 @@ def test_an_accent_far_into_a_file_is_seen(write):
         ("start,end,label\n0,1,breath\n2.5", "line 3: a time is missing"),
         ("start,end,label\n0,1,breath\n,,cough", "line 3: a time is missing"),
         ("start,end,label\n0,1,breath\nPart two\n2,3,breath", "line 3: 'Part two' is not a time"),
-        ('annotation_id,label\n1,"[{""labels"": []}]"\n', "Export the project as JSON"),
         ("Dear diary\n", "no rows of start, end and label"),
         (bytes(256), "is not a text file"),
         ("0\t1\tbreath".encode("utf-16")[:-1], "is cut off"),
@@ -170,7 +169,7 @@ def test_annotators_in_one_table_are_not_combined_unasked(write):
 def test_a_footer_is_not_a_recording(write, caplog, header, name, footer):
     path = write("x.csv", f"{header}{name},0,1,breath\nb.wav\n{footer}\n")
     assert read_collection(path) == {"a": [(0, 1, "breath")], "b": []}
-    assert ("as a footer" in caplog.text) != (footer[0] == "#" and not header)
+    assert ("as a footer" in caplog.text) != (footer[0] == "#")
 
 
 @pytest.mark.parametrize(
@@ -191,26 +190,30 @@ def test_a_column_of_audio_files_names_the_recordings(write, header):
     assert read_collection(path) == {"a": [(0, 1, "breath")], "b": [(2, 3, "breath")]}
 
 
+def test_several_speakers_in_one_recording_are_pointed_out(write, caplog):
+    read_labels(write("a.csv", "speaker,start,end,label\n1,0,1,breath\n2,0,1,breath\n"))
+    assert "column 'speaker' varies" in caplog.text
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("patient,start,end,label\n1,0,1,breath\n2,0,1,breath\n", "column 'patient' varies"),
-        ("500\t900\tbreath\n", "Check that times are in seconds"),
-    ],
+    ("label", "encoding"),
+    [("řeč", "cp1250"), ("вдох", "cp1251"), ("Geräusch", "cp1252"), ("呼吸", "gbk")],
 )
-def test_a_likely_misreading_is_pointed_out(write, caplog, text, message):
-    read_labels(write("a.csv", text))
-    assert message in caplog.text
+def test_other_code_pages(write, label, encoding, newline):
+    path = write("a.txt", f"0\t1\t{label}{newline}2\t3\tspeech{newline}", encoding)
+    assert read_labels(path, Reading({label: "breath"})) == [(0, 1, "breath"), (2, 3, "speech")]
 
 
-def test_another_code_page_matters_only_in_labels_and_is_never_silent(write, caplog):
-    path = write("a.csv", "start;end;label;note\n0;1;breath;тихо\n", "cp1251")
-    assert read_labels(path) == [(0, 1, "breath")]
-    path = write("a.txt", "0\t1\třeč\n", "cp1250")
+def test_too_little_text_to_tell_its_code_page_is_never_silent(write):
     with pytest.raises(InputError, match="save the file as UTF-8"):
-        read_labels(path, Reading({"řeč": "speech"}))
-    read_labels(path, Reading({"řeč": "speech", "*": "background"}))
-    assert "Read as background, by '*': 'øeè'. If those letters look wrong" in caplog.text
+        read_labels(write("a.txt", "1\t2\té\n", "cp1252"), Reading({"é": "breath"}))
+
+
+@pytest.mark.parametrize("rows", [0, 500])
+def test_a_nul_inside_a_time_is_not_stripped(write, rows):
+    with pytest.raises(InputError, match=r"is not a (text file|time)"):
+        read_labels(write("a.txt", "0\t1\tbreath\n" * rows + "1\x005.0\t16\tbreath\n"))
 
 
 def test_rounding_past_the_ends_is_clipped(write):

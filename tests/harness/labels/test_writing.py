@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from parselmouth.praat import call
 
 from breathbench import InputError, Reading, Segment, read_collection, read_labels, write_labels
-from breathbench.labels.writing import FORMATS, format_labels, format_table
+from breathbench.core.segments import CLASSES
+from breathbench.labels.formats import WRITTEN
+from breathbench.labels.writing import format_labels, format_table
 
 DAY = 86_400
 # Few values, so that segments often touch, overlap and repeat.
@@ -16,7 +18,7 @@ SEGMENTS = st.lists(
     st.builds(
         lambda times, label: Segment(min(times) / 1e6, max(times) / 1e6, label),
         st.sets(TIMES, min_size=2, max_size=2),
-        st.sampled_from(["breath", "speech", "ignore"]),
+        st.sampled_from([*CLASSES, "ignore"]),
     ),
     max_size=6,
 )
@@ -43,11 +45,11 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("written")
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", WRITTEN)
 @settings(max_examples=40)
 @given(segments=SEGMENTS, name=IDS, confident=st.booleans())
 def test_each_format_reads_back_unchanged(folder, format, segments, name, confident):
-    path = folder / (name + FORMATS[format])
+    path = folder / (name + WRITTEN[format])
     path.parent.mkdir(exist_ok=True)
     confidences = [0.5] * len(segments) if confident else None
     text = format_labels(segments, format, recording=name, duration=DAY, confidences=confidences)
@@ -101,7 +103,7 @@ def test_a_name_is_not_a_formula():
     ("name", "segment", "message"),
     [
         ("a.doc", (0, 1, "breath"), "Unknown extension"),
-        ("a.txt", (0, 1, "cough"), "Unknown class"),
+        ("a.txt", (0, 1, "laugh"), "Unknown class"),
         ("a.txt", (2, 1, "breath"), "before the start"),
     ],
 )

@@ -5,6 +5,7 @@ import click
 
 from breathbench.cli import options
 from breathbench.core.errors import InputError
+from breathbench.labels.formats import WRITTEN
 
 
 @click.command("segment")
@@ -18,7 +19,7 @@ from breathbench.core.errors import InputError
 @click.option("--out", type=options.PATH, metavar="DIR", help="Write a file for each recording.")
 @click.option(
     "--format",
-    type=click.Choice(["audacity", "csv", "textgrid", "rttm", "json"]),
+    type=click.Choice(list(WRITTEN)),
     default="audacity",
     show_default=True,
     help="csv, rttm and json carry each event's confidence.",

@@ -5,14 +5,15 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from breathbench.core.problems import quoted
-from breathbench.labels.annotation import Annotation, ParseError, Row
+from breathbench.labels.annotation import Annotation, LabelFile, ParseError, Row
 from breathbench.labels.times import parse_time
 
 _RESAVE = "Open the file in ELAN and save it again"
 _MILLISECOND = 1e-3
 
 
-def parse_elan(text: str, stem: str) -> Annotation:
+def parse_elan(file: LabelFile) -> Annotation:
+    text = file.text
     if "<!ENTITY" in text:
         raise ParseError(f"this defines XML entities, which ELAN never does. {_RESAVE}")
     try:
@@ -23,7 +24,7 @@ def parse_elan(text: str, stem: str) -> Annotation:
         raise ParseError("this is XML, but not an ELAN document")
     if document.find("HEADER[@TIME_UNITS][@TIME_UNITS!='milliseconds']") is not None:
         raise ParseError(f"its times are not in milliseconds. {_RESAVE}")
-    origin, spans = _time_origin(document, stem), _spans(document)
+    origin, spans = _time_origin(document, file.path.stem), _spans(document)
     rows = []
     for tier in document.iterfind("TIER"):
         for annotation in tier.iterfind("ANNOTATION/*"):
@@ -34,7 +35,8 @@ def parse_elan(text: str, stem: str) -> Annotation:
             start, end = (origin + time for time in spans[name])
             label = annotation.findtext("ANNOTATION_VALUE", "").strip()
             rows.append(Row(start, end, label, place, tier=tier.get("TIER_ID", "")))
-    return Annotation(rows, tiers=[tier.get("TIER_ID", "") for tier in document.iterfind("TIER")])
+    tiers = [tier.get("TIER_ID", "") for tier in document.iterfind("TIER")]
+    return Annotation(rows, tiers=tiers, unit="ms")
 
 
 def _time_origin(document: Element, stem: str) -> float:

@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterator
 
 from breathbench.core.problems import quoted
-from breathbench.labels.annotation import Annotation, ParseError, Row
+from breathbench.core.segments import MAIN_CLASSES, Segment
+from breathbench.files.text import read_bytes
+from breathbench.labels.annotation import Annotation, LabelFile, Output, ParseError, Row
 from breathbench.labels.times import parse_time
 
 _TOKEN = re.compile(r'"[^"]*+(?:""[^"]*+)*+"|!.*|\[ *\d* *\]|<absent>|[^\s="\[]++')
-_OPENING = re.compile(r'\s*(File type\s*=\s*)?"(ooTextFile|Praat chronological)')
+OPENING = re.compile(r'\s*(File type\s*=\s*)?"(ooTextFile|Praat chronological)')
 _RESAVE = "Open it in Praat and save it again as a text file"
 
 
@@ -55,14 +57,13 @@ class _Values:
                 yield line, token
 
 
-def is_textgrid(text: str) -> bool:
-    return _OPENING.match(text) is not None
-
-
-def parse_textgrid(text: str) -> Annotation:
+def parse_textgrid(file: LabelFile) -> Annotation:
+    if read_bytes(file.path).startswith(b"ooBinaryFile"):
+        raise ParseError(f"this is a binary TextGrid. {_RESAVE}")
+    text = file.text
     values = _Values(text)
     chronological = values.upcoming is not None and "chronological" in values.upcoming[1]
-    if not is_textgrid(text) or not (
+    if not OPENING.match(text) or not (
         values.text() and (chronological or values.text() == "TextGrid")
     ):
         raise ParseError(f"this does not start as a TextGrid does. {_RESAVE}", 1)
@@ -91,3 +92,35 @@ def _item(values: _Values, kind: str, tier: str) -> Row:
     start, line = values.time(), values.line
     end = values.time() if kind == "IntervalTier" else start
     return Row(start, end, values.text(), line, tier=tier)
+
+
+def write_textgrid(labels: Output) -> str:
+    """A tier for each class. Segments that overlap within a class get a further one."""
+    tiers: list[tuple[str, list[Segment]]] = [(label, []) for label in MAIN_CLASSES]
+    for segment in sorted(s for s in labels.segments if s.end > s.start):
+        for label, tier in tiers:
+            if label == segment.label and (not tier or tier[-1].end <= segment.start):
+                tier.append(segment)
+                break
+        else:
+            tiers.append((segment.label, [segment]))
+    # Praat refuses a grid of no length.
+    length = max(round(labels.duration, 6), 1e-6, *(segment.end for segment in labels.segments))
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', ""]
+    lines += ["xmin = 0", f"xmax = {length:.6f}", "tiers? <exists>", f"size = {len(tiers)}"]
+    lines.append("item []:")
+    for number, (label, tier) in enumerate(tiers, 1):
+        edges = [0.0, *(time for start, end, _ in tier for time in (start, end)), length]
+        intervals = [
+            (edges[at], edges[at + 1], label if at % 2 else "")
+            for at in range(len(edges) - 1)
+            if edges[at + 1] > edges[at]
+        ]
+        lines.append(f"    item [{number}]:")
+        fields = ['class = "IntervalTier"', f'name = "{label}"', "xmin = 0", f"xmax = {length:.6f}"]
+        fields.append(f"intervals: size = {len(intervals)}")
+        for at, (start, end, text) in enumerate(intervals, 1):
+            fields.append(f"intervals [{at}]:")
+            fields += [f"    xmin = {start:.6f}", f"    xmax = {end:.6f}", f'    text = "{text}"']
+        lines += [f"        {field}" for field in fields]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,121 @@
+"""Tables in text and in workbooks: Audacity's labels, CSV, TSV and spreadsheets."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import count
+
+from breathbench.core.problems import quoted
+from breathbench.core.segments import Segment
+from breathbench.files.text import read_bytes
+from breathbench.labels.annotation import (
+    Annotation,
+    LabelFile,
+    Output,
+    ParseError,
+    Row,
+    UnrecognisedError,
+    placeholder,
+    recordings_in,
+)
+from breathbench.labels.cells import DELIMITERS, read_sheets, split_text
+from breathbench.labels.columns import Columns
+from breathbench.labels.formats.table import TOP, WORD, parse_lines, unrecognised
+from breathbench.labels.pairing import split_extension
+from breathbench.labels.rows import Table, read_rows
+
+# Most files are exactly these, and are read by the thousand: they skip the search for a layout.
+_AUDACITY = re.compile(r"(?:\d++\.\d{6}\t\d++\.\d{6}\t[A-Za-z]++\n)++", re.ASCII)
+_OWN_TABLE = re.compile(
+    r"recording,start,end,label(,confidence)?\n"
+    r'(?:(?:"(?:[^"\n]|"")++"|[^,"\n]++),(?:[\d.]++,[\d.]++,[a-z]++|,,)(?:,[\d.]*+)?\n)++'
+)
+
+
+def parse_delimited(file: LabelFile) -> Annotation:
+    text, reading = file.text, file.reading
+    stated = not file.prediction and (reading.columns or reading.time_unit)
+    if not stated and _AUDACITY.fullmatch(text):
+        cells = text.split()
+        rows = map(Row, map(float, cells[0::3]), map(float, cells[1::3]), cells[2::3], count(1))
+        return Annotation(list(rows), layout="start column 1, end column 2, label column 3")
+    if not stated and _OWN_TABLE.fullmatch(text):
+        (line, header), *body = split_text(text, ",")
+        columns: Columns = {"recording": 0, "start": 1, "end": 2, "label": 3}
+        return read_rows(Table(header, line, body), columns, reading.time_unit)
+    if not text.strip(DELIMITERS + '\n"'):
+        return Annotation([])
+    for delimiter in (mark for mark in DELIMITERS if mark in text):
+        with suppress(UnrecognisedError):
+            return parse_lines(split_text(text, delimiter), delimiter, reading)
+    lines = enumerate(text.split("\n", TOP)[:TOP], 1)
+    raise unrecognised((number, WORD.findall(line[:500])) for number, line in lines)
+
+
+def parse_workbook(file: LabelFile) -> Annotation:
+    """Where several sheets hold labels, each is a tier, unless they are named after audio files."""
+    sheets, found = read_sheets(read_bytes(file.path)), {}
+    for name, lines in sheets.items():
+        try:
+            with suppress(UnrecognisedError):
+                sheet = parse_lines(lines, "\t", file.reading)
+                rows = [row._replace(place=_in_sheet(name, row.place)) for row in sheet.rows]
+                found[name] = sheet._replace(rows=rows)
+                continue
+            with suppress(UnrecognisedError):
+                raise unrecognised(lines)
+        except ParseError as error:
+            raise ParseError(str(error), _in_sheet(name, error.place)) from error
+    if not found:
+        if sheets:
+            raise unrecognised([])
+        return Annotation([])
+    notes = [note for sheet in found.values() for note in sheet.notes]
+    notes += [f"sheet {quoted(name)} holds no labels" for name in sheets if name not in found]
+    whole = next(iter(found.values()))._replace(notes=notes)
+    if all(split_extension(n)[1] and not (s.recordings or s.tiers) for n, s in found.items()):
+        rows = [row._replace(recording=name) for name, s in found.items() for row in s.rows]
+        return whole._replace(rows=rows, recordings=list(found))
+    if len(found) == 1:
+        return whole
+    rows = [
+        row._replace(tier=name)
+        for name, sheet in found.items()
+        for row in (*sheet.rows, *map(placeholder, sheet.recordings))
+    ]
+    recordings = [name for name in recordings_in(rows) if name]
+    return whole._replace(
+        rows=rows, recordings=recordings, tiers=list(found), alternatives="sheets"
+    )
+
+
+def _in_sheet(name: str, row: int | str | None) -> str:
+    return f"sheet {quoted(name)}" + (f", row {row}" if row else "")
+
+
+def write_audacity(labels: Output) -> str:
+    return "".join("\t".join(row) + "\n" for row in csv_rows(labels.segments, None))
+
+
+def write_csv(labels: Output) -> str:
+    header = csv_header(labels.confidences is not None)
+    return csv_text([header, *csv_rows(labels.segments, labels.confidences)])
+
+
+def csv_header(confident: bool) -> list[str]:
+    return [*Segment._fields, *["confidence"] * confident]
+
+
+def csv_rows(segments: Sequence[Segment], confidences: Sequence[float] | None) -> list[list[str]]:
+    rows = [[f"{start:.6f}", f"{end:.6f}", label] for start, end, label in segments]
+    if confidences is None:
+        return rows
+    return [[*row, f"{value:.4f}"] for row, value in zip(rows, confidences, strict=True)]
+
+
+def csv_text(rows: Iterable[Sequence[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
