@@ -7,7 +7,7 @@ def test_every_problem_is_reported_at_once(make, cli):
         "manifest.csv": "audio,speaker,split\n"
         + "".join(f"{k}.wav,{v}\n" for k, v in speakers.items()),
         "a.txt": "0\t9\tbreath\n" * 12,
-        "b.txt": "0\t1\tcough\n",
+        "b.txt": "0\t1\twheeze\n",
         "copy.txt": "",
         "stray.txt": "",
         "bad.wav": "not audio",
@@ -19,7 +19,7 @@ def test_every_problem_is_reported_at_once(make, cli):
     for problem in (
         "20 problems",
         "a.txt, line 12: the end",
-        "unknown label 'cough'",
+        "unknown label 'wheeze'",
         "stray.txt: has labels for 'stray'",
         "bad.wav: cannot be decoded",
         "c.wav: has no usable labels",
