@@ -228,7 +228,7 @@ def _saved(
             tracks = {pictured: item.prediction.segments}
             if item.corrected is not None:
                 tracks["corrected"] = item.corrected
-            picture = draw_recording(item.audio, tracks, title=item.id)
+            picture = draw_recording(item.audio, tracks, title=item.id, channel=channel)
             folder.write(f"{item.id}.png", picture, sources)
     except (InputError, OSError) as error:
         return replace(item, prediction=replace(item.prediction, error=str(error), bad_input=True))
