@@ -311,3 +311,18 @@ def test_a_pasted_card_and_a_split_with_a_full_stop(make):
     files = {"dataset.toml": 'name\xa0=\xa0"a\xa0b"', "manifest.csv": "audio,split\na.wav,Test."}
     dataset = load_dataset(make("a.wav", files=files))
     assert (dataset.name, dataset.splits) == ("a\xa0b", ["test"])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "stem", "speaker"),
+    [
+        ("cp1251", "a", "Иванов"),
+        ("cp1251", "запись", "Иванов"),
+        ("cp1250", "a", "Michał Wójcik"),
+        ("cp1252", "Zoë", "Müller"),
+    ],
+)
+def test_a_manifest_in_a_windows_code_page(make, encoding, stem, speaker):
+    files = {"manifest.csv": f"audio;speaker\r\n{stem}.wav;{speaker}\r\n"}
+    (recording,) = load_dataset(make(f"{stem}.wav", files=files, encoding=encoding)).recordings
+    assert (recording.id, recording.speaker) == (stem, speaker)

@@ -33,6 +33,7 @@ def test_a_stray_row_does_not_decide_what_is_annotated(corpus, odd, count, audio
 @pytest.mark.parametrize(
     ("odd", "usual", "annotated"),
     [
+        (BREATH + "1\t1.2\tcough\n", BREATH, ("breath", "cough")),
         ("0.2\t1.8\tspeech\n", BREATH, ("breath", "speech")),
         (BREATH + "1\t1.2\tbreath\n1.4\t1.5\tbreath\n", SPEECH, ("breath", "speech")),
         (SPEECH, "", ("speech",)),
