@@ -92,7 +92,7 @@ def _table(table: Table, format: str) -> str:
 def _narrowed(table: Table, format: str) -> Iterator[Sequence[str]]:
     """Each row on as many lines as keep the table within a terminal or a page."""
     words, figure = (34, 24) if format == "table" else (24, 16)
-    if max(sum(bool(cell.interval) for cell in row) for row in table.rows) > 4:  # a curve
+    if max(sum(bool(cell.interval) for cell in row) for row in table.rows) > 6:  # a curve
         figure = 7
     for row in table.rows:
         widths = [words if i < table.text_columns else figure for i in range(len(row))]

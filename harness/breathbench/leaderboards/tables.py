@@ -61,6 +61,8 @@ class BoardTables:
             f"Labels made by: {captions.labelled_by(board)}. {captions.size(board)}. "
             f"In brackets: 95% intervals over {captions.resampled(board)}. {EVENT_NOTE}",
         ]
+        if board.group and self.caveats.notes:
+            notes.append("The recordings that follow are counted over the whole board.")
         title = captions.ranked_by(board)
         return Table(title, [*headers, *EVENT_HEADERS], rows, notes, 2, self.caveats)
 

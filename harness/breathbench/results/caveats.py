@@ -73,12 +73,12 @@ class Caveats:
     @property
     def notes(self) -> list[str]:
         return [
-            f"(!) {name} failed on {counted(number, 'recording')} of the run, scored as empty."
+            f"(!) {name} failed on {counted(number, 'recording')}, scored as empty."
             for name, number in self.failures.items()
             if number
         ] + [
-            f"{name} is scored against its own output on {counted(number, 'recording')} of the "
-            "run. Those scores say nothing of its accuracy."
+            f"{name} is scored against its own output on {counted(number, 'recording')}. "
+            "Those scores say nothing of its accuracy."
             for name, number in self.own_output.items()
             if number
         ]

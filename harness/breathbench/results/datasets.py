@@ -23,7 +23,7 @@ def open_location(location: Location, instead: Dataset | str | Path | None = Non
             f"The dataset {location.folder.name} is not where it was. Give it with --dataset."
         )
     place = instead or location.registered or location.folder or ""
-    return load_dataset(place, location.reading)
+    return load_dataset(place, location.reading, download=bool(instead))
 
 
 def scored_dataset(result: Result, instead: Dataset | str | Path | None = None) -> Dataset:
