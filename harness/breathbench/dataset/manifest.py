@@ -12,9 +12,9 @@ from breathbench.core.errors import InputError
 from breathbench.core.problems import Problems, encoding_hint, quoted
 from breathbench.files.text import file_named, read_bytes, read_text
 from breathbench.labels.annotation import ParseError, located
-from breathbench.labels.cells import DELIMITERS, SPREADSHEETS, Line, read_sheets, split_text
 from breathbench.labels.classes import folded
-from breathbench.labels.columns import matching, sole, words_of
+from breathbench.labels.tables.cells import DELIMITERS, SPREADSHEETS, Line, read_sheets, split_text
+from breathbench.labels.tables.columns import matching, sole, words_of
 
 _NAMES = {
     "audio": [

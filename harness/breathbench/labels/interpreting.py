@@ -12,11 +12,11 @@ from breathbench.core.segments import BREATH, CLASSES, SPEECH, Segment, checked_
 from breathbench.files.escaping import plain
 from breathbench.labels.annotation import Annotation, LabelFile, Row, located
 from breathbench.labels.classes import BACKGROUND, TARGETS, folded, usual_class
-from breathbench.labels.columns import stated_columns
 from breathbench.labels.formats import FORMATS, parse_file
 from breathbench.labels.formats.nist import UNTIL_THE_END, outside_uem, read_uems
 from breathbench.labels.mapping import Classifier
 from breathbench.labels.options import Reading
+from breathbench.labels.tables.columns import stated_columns
 from breathbench.labels.times import unit_seconds
 
 # Seconds. Whole numbers that make speech, or another sound, this long on average are more likely

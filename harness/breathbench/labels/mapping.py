@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable
 
 from breathbench.core.problems import quoted
-from breathbench.core.segments import BREATH, SPEECH
+from breathbench.core.segments import IGNORE, SPEECH
 from breathbench.labels.annotation import Row
 from breathbench.labels.classes import (
     BACKGROUND,
@@ -60,27 +60,35 @@ class Classifier:
             return mapped
         if spoken and rest == SPEECH:
             whole = SPEECH
-        usual, optional = usual_class(label), None
-        if (named := usual or ticked_class(label, tier)) in OPTIONAL:
-            usual, optional = None, self._labels.get(named or "") or named
-            if not (whole or rest) or (self._predictions and not (whole == SPEECH and words)):
-                return optional
-        if usual and (not whole or whole in (BREATH, *OPTIONAL) or marker_class(label)):
+        usual = usual_class(label)
+        named = usual or (None if whole else ticked_class(label, tier))
+        if named in OPTIONAL:
+            predicted = self._predictions and not (whole == SPEECH and words)
+            if predicted or not (whole or rest) or (spoken is False and rest == SPEECH):
+                return self._labels.get(named or "") or named
+            usual = None
+        elif usual and (whole not in (SPEECH, IGNORE) or marker_class(label)):
             return usual
-        if not whole and not optional and (ticked := ticked_class(label, tier)):
-            return self._assume(label, ticked, f"after their tier {quoted(tier)}")
+        elif named and not usual:
+            return self._assume(label, named, f"after their tier {quoted(tier)}")
         if spoken is False and rest in (None, SPEECH):
-            return optional or non_speech_class(f"[{label}]", words=False) or BACKGROUND
-        if (whole or rest) == SPEECH:
-            if other := non_speech_class(label, words=bool(whole) and words > 1):
-                return self._assume(label, self._labels.get(other) or other, "and not as speech")
-            if usual and usual != SPEECH:
-                # Praat's `silent` beside one other label is no transcript.
-                if words < (2 if usual == BACKGROUND and folded(label) != "pause" else 1):
-                    return usual
-                how = f"Read as spoken words on tier {quoted(tier)}, unless --label maps them"
-                self.assumed.setdefault(how if tier else "Read as spoken words", {})[label] = None
+            return non_speech_class(f"[{label}]", words=False) or BACKGROUND
+        if (whole or rest) == SPEECH and (
+            other := self._not_speech(label, usual, words if whole else 0)
+        ):
+            return other
         return whole or (rest and self._assume(label, rest, "by '*'"))
+
+    def _not_speech(self, label: str, usual: str | None, words: int) -> str | None:
+        """The class of a label that would be speech only because all the others are."""
+        if mark := non_speech_class(label, words=words > 1):
+            return self._assume(label, self._labels.get(mark) or mark, "and not as speech")
+        if usual in (None, SPEECH):
+            return None
+        # Praat's `silent` beside one other label is no transcript.
+        if words < (2 if usual == BACKGROUND and folded(label) != "pause" else 1):
+            return usual
+        return self._assume(label, SPEECH, "as words of a transcript, unless --label maps them")
 
     def _assume(self, label: str, target: str, why: str) -> str:
         if label:

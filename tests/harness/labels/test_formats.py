@@ -118,7 +118,7 @@ def test_a_word_on_a_tier_of_breaths_is_no_tick(write):
 
 def test_a_usual_name_that_is_taken_for_a_word_is_pointed_out(write, caplog):
     read_labels(write("a.TextGrid", GRID), Reading(tiers=("words=speech",)))
-    assert "spoken words on tier 'words', unless --label maps them: 'breath'." in caplog.text
+    assert "words of a transcript, unless --label maps them: 'breath'." in caplog.text
 
 
 def test_a_tier_that_is_left_out_is_named(write, caplog):

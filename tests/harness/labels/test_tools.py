@@ -103,6 +103,13 @@ BORIS = "Observation id\tMedia file\tBehavior\tBehavior type\tStart (s)\tStop (s
             + "1\tWaveform\t2.5\t2.9\ta.wav\t0.5\tb\n1\tSpectrogram\t2.5\t2.9\ta.wav\t0.5\tb\n"
             "2\tWaveform\t3\t5.2\ta.wav\t1\tspeech\n",
         ),
+        ("a.txt", "lungs\tP1\t0.5\t0.9\tb\nlungs\tP1\t1.0\t3.2\tspeech\n"),
+        ("a.txt", "breath\t0.5\t0.9\tb\nspeech\t1.0\t3.2\tspeech\n"),
+        ("a.csv", "Start,End,Name,#\n0.1,,slate,M1\n0.5,0.9,b,R1\n1,3.2,speech,R2\n"),
+        (
+            "a.rttm",
+            "SPEAKER a 1 0.5 0.4 <NA> <NA> b <NA> <NA> x y\nLEXEME a 1 1 2.2 5 <NA> P <NA>\n",
+        ),
         ("a.csv", "segment_id,start,end,label\n1,0.5,0.9,b\n2,1,3.2,speech\n"),
     ],
 )
@@ -135,6 +142,7 @@ def test_other_layouts(write, name, text):
         ),
         ("a.txt", ELAN_NOTE.replace("t: 0", "t: 500") + "t\t\t0.5\t0.9\tbreath\n", "media offset"),
         ("a.txt", "t\t\t00:00:00:12\t00:00:00:22\tbreath\n", "--time-unit 25fps"),
+        ("a.txt", "breath\t0.5\t0.9\t0.98\n", "unclear which numbers"),
         ("a.txt", "0.5 125 breath\n0.9 125 speech\n", "unclear which numbers"),
         ("a.txt", "0\t0.5\t0.9\n1\t1.0\t3.2\n", "unclear which numbers"),
         ("a.txt", "1\t500\t900\n2\t1000\t3200\n", "unclear which numbers"),
@@ -251,6 +259,19 @@ def test_validate_shows_how_the_card_s_layout_was_read(write, audio):
         "b.csv: Table (start 'onset_s', end 'offset_s', label 'class'), times in s" in found.summary
     )
     assert "'Inhale' -> breath" in found.summary
+
+
+def test_check_repeats_the_stated_layout(write, audio, tmp_path, cli):
+    write("study/a.txt", "1\t500\t900\tbreath\n2\t1000\t3200\tspeech\n")
+    audio("study/a.wav")
+    flags = "--columns", "-,start,end,label", "--time-unit", "ms", "--out", tmp_path / "out"
+    assert cli("run", tmp_path / "study", "-s", "threshold", *flags).exit_code == 0
+    assert cli("check", tmp_path / "out").exit_code == 0
+
+
+def test_a_cyrillic_manifest(write, audio):
+    write("manifest.csv", "audio,speaker\r\na.wav,Иванов\r\n", "cp1251")
+    assert validate(audio("a.wav")).dataset.recordings[0].speaker == "Иванов"
 
 
 def test_audioset_s_clips_are_recordings(write):

@@ -15,8 +15,8 @@ from breathbench.labels.annotation import (
     UnrecognisedError,
     located,
 )
-from breathbench.labels.cells import SPREADSHEETS
 from breathbench.labels.formats import delimited, elan, json, lab, nist, subtitles, textgrid
+from breathbench.labels.tables.cells import SPREADSHEETS
 
 
 class Format(NamedTuple):

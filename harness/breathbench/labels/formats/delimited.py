@@ -20,11 +20,11 @@ from breathbench.labels.annotation import (
     placeholder,
     recordings_in,
 )
-from breathbench.labels.cells import DELIMITERS, read_sheets, split_text
-from breathbench.labels.columns import Columns
-from breathbench.labels.formats.table import TOP, WORD, parse_lines, unrecognised
 from breathbench.labels.pairing import split_extension
-from breathbench.labels.rows import Table, read_rows
+from breathbench.labels.tables.cells import DELIMITERS, read_sheets, split_text
+from breathbench.labels.tables.columns import Columns
+from breathbench.labels.tables.layout import TOP, WORD, parse_lines, unrecognised
+from breathbench.labels.tables.rows import Table, read_rows
 
 # Most files are exactly these, and are read by the thousand: they skip the search for a layout.
 _AUDACITY = re.compile(r"(?:\d++\.\d{6}\t\d++\.\d{6}\t[A-Za-z]++\n)++", re.ASCII)

@@ -12,12 +12,12 @@ from breathbench.labels.annotation import (
     Row,
     UnrecognisedError,
 )
-from breathbench.labels.cells import split_text
-from breathbench.labels.columns import named_columns
 from breathbench.labels.formats.label_studio import Object, as_text, is_task, objects, parse_tasks
-from breathbench.labels.formats.table import check_other_columns
 from breathbench.labels.options import Reading
-from breathbench.labels.rows import Table, read_rows
+from breathbench.labels.tables.cells import split_text
+from breathbench.labels.tables.checks import check_other_columns
+from breathbench.labels.tables.columns import named_columns
+from breathbench.labels.tables.rows import Table, read_rows
 from breathbench.labels.times import parse_time
 
 LABEL_STUDIO_CSV = re.compile(r'[^\n]*\bannotation_id\b[^\n]*\n.*?"\[\{""', re.DOTALL)

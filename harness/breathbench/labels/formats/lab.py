@@ -4,9 +4,9 @@ import re
 
 from breathbench.files.text import LONGEST_RECORDING
 from breathbench.labels.annotation import Annotation, LabelFile, ParseError, Row
-from breathbench.labels.cells import Line, split_words
-from breathbench.labels.formats.table import parse_lines
-from breathbench.labels.rows import Table, read_rows
+from breathbench.labels.tables.cells import Line, split_words
+from breathbench.labels.tables.layout import parse_lines
+from breathbench.labels.tables.rows import Table, read_rows
 from breathbench.labels.times import UNITS, parse_time
 
 # xlabel's header ends with `#`. Its first row is an end time and a colour.

@@ -18,8 +18,8 @@ from breathbench.labels.annotation import (
     located,
     recordings_in,
 )
-from breathbench.labels.cells import Line, split_words
 from breathbench.labels.pairing import split_extension
+from breathbench.labels.tables.cells import Line, split_words
 from breathbench.labels.times import is_time, parse_time
 
 RTTM_OPENING = re.compile(r"(SPEAKER|SPKR-INFO)\s.*\s<NA>\s")
@@ -51,7 +51,7 @@ def parse_rttm(file: LabelFile) -> Annotation:
                 number,
             )
         start, length = parse_time(fields[at], number), parse_time(fields[at + 1], number)
-        speaker = " ".join(fields[at + 4 : max(at + 5, len(fields) - 2)])
+        speaker = " ".join(fields[at + 4 : max(at + 5, len(fields) - 2)]).partition(" <NA>")[0]
         label = {"SPEAKER": speaker, "LEXEME": SPEECH, "NOSCORE": IGNORE}.get(kind, fields[at + 3])
         name = unquote(" ".join(fields[1 : at - 1]))
         spoken = False if kind.startswith("NON-") else None

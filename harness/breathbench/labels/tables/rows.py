@@ -8,7 +8,7 @@ from typing import NamedTuple
 from breathbench.core.problems import quoted
 from breathbench.files.escaping import from_cell
 from breathbench.labels.annotation import Annotation, ParseError, Row, placeholder
-from breathbench.labels.columns import ANNOTATORS, Columns, joined, unit_in
+from breathbench.labels.tables.columns import ANNOTATORS, Columns, joined, unit_in
 from breathbench.labels.times import UNITS, check_together, is_rate, parse_time, unit_seconds
 
 # Two times and a label inside what would otherwise pass for a recording without events.
@@ -31,6 +31,15 @@ class Table(NamedTuple):
 
     def name(self, column: int | None) -> str:
         return self.header[column] if column is not None and column < len(self.header) else ""
+
+    def title(self, column: int) -> str:
+        """A column as a message names it."""
+        return quoted(self.name(column)) if self.name(column) else f"column {column + 1}"
+
+    def column(self, *names: str) -> list[str]:
+        """The values of the first of these columns that the table has."""
+        header = list(map(joined, self.header))
+        return next((self.values(header.index(name)) for name in names if name in header), [])
 
     def values(self, column: int) -> list[str]:
         return [cells[column] if column < len(cells) else "" for _, cells in self.body]
@@ -68,11 +77,7 @@ def read_rows(table: Table, columns: Columns, time_unit: str | None = None) -> A
         return found._replace(notes=[f"is read in seconds, since its times cannot be {time_unit}"])
     check_together(times, min(start_unit, end_unit), bool(re.search("(?i)(m|min):s", names[0])))
     bare = not any(":" in time or time[-1].isalpha() for time in times)
-    shown = (
-        f"{role} {quoted(table.name(at)) if table.name(at) else f'column {at + 1}'}"
-        for role, at in columns.items()
-        if at is not None
-    )
+    shown = (f"{role} {table.title(at)}" for role, at in columns.items() if at is not None)
     return Annotation(
         rows,
         list(recordings),

@@ -1,0 +1,1 @@
+"""Tables of labels: their cells, which column holds what, and their rows in seconds."""
