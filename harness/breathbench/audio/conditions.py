@@ -19,6 +19,7 @@ STANDARD = (
     *("gain=-30", "gain=20", "mp3=32", "rate=8000"),
     *("snr=30", "snr=20", "snr=10", "reverb=0.3", "reverb=0.6"),
 )
+_BLOCK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,10 @@ def degrade_blocks(
         else:
             noise = effects.pink_noise(seed, room, sample_rate)
         sound = effects.with_noise(sound, noise, condition.snr)
-    blocks: Iterable[Samples] = sound
+    # Smaller blocks save memory from here on, and cannot change the result.
+    blocks: Iterable[Samples] = (
+        chunk[at : at + _BLOCK] for chunk in sound for at in range(0, chunk.size, _BLOCK)
+    )
     if condition.rate:
         narrow = effects.resampled(blocks, sample_rate, condition.rate)
         blocks = effects.resampled(narrow, condition.rate, sample_rate)

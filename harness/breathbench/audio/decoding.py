@@ -25,7 +25,6 @@ _OPTIONS = {
 }
 # Python handles each packet, so make a WAV's large.
 _WAV_OPTIONS = {"max_size": str(2**18)}
-_WAV_KINDS = (b"RIFF", b"RIFX", b"RF64", b"BW64", b"riff")
 # Before version 19, PyAV fails on a tag that is not UTF-8 unless it is told not to.
 _TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 # These state their length. For the others FFmpeg may guess it, or a recorder may not finish it.
@@ -67,13 +66,14 @@ class Decoder:
             if not path.is_file():
                 raise _UnusableError("no such audio file. Check the path")
             with path.open("rb") as file:
-                kind, extra = file.read(4), surplus(file)
+                head, extra = file.read(12), surplus(file)
                 _check_size(file, extra)
-                options = _OPTIONS | (_WAV_OPTIONS if kind in _WAV_KINDS else {})
+                wav = head.endswith(b"WAVE") or head.startswith(b"riff")
+                options = _OPTIONS | (_WAV_OPTIONS if wav else {})
                 options |= {"ignore_length": "1"} if extra > 0 else {}
                 file.seek(0)
                 with av.open(file, "r", container_options=options, **_TAGS) as container:
-                    yield from self._blocks(container, big_endian=kind == b"RIFX")
+                    yield from self._blocks(container, big_endian=head.startswith(b"RIFX"))
         except _UnusableError as error:
             raise InputError(f"{path}: {error}.") from error
         except PermissionError as error:
@@ -267,8 +267,8 @@ def _check_size(file: BinaryIO, wav_surplus: int) -> None:
 def _stated_length(container: InputContainer, stream: av.AudioStream) -> float:
     """Seconds, or 0 where the file does not say."""
     kind = container.format.name
-    if kind == "caf" and stream.codec_context.name.startswith("pcm_") and stream.rate:
-        return stream.frames / stream.rate
+    if kind == "caf" and stream.codec_context.name.startswith("pcm_"):
+        return stream.frames / max(stream.codec_context.rate, 1)
     # An MP3 states its length in the header that also states its encoder's delay.
     if not (kind.startswith(_STATE_LENGTH) or (kind == "mp3" and stream.start_time)):
         return 0.0

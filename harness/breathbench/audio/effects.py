@@ -115,7 +115,7 @@ def pink_noise(seed: int, room: int, rate: int) -> Samples:
 @lru_cache(maxsize=2)
 def _pink_slope(rate: int) -> NDArray[np.floating]:
     # Level under 50 Hz, or rumble that no microphone passes would take the power.
-    return np.sqrt(np.maximum(np.fft.rfftfreq(60 * rate, 1 / rate), 50))
+    return np.asarray(np.sqrt(np.maximum(np.fft.rfftfreq(60 * rate, 1 / rate), 50)))
 
 
 def recorded_noise(source: Path, seed: int, room: int, rate: int) -> Samples:
@@ -135,7 +135,7 @@ def resampled(blocks: Iterable[Samples], rate: int, wanted: int) -> Iterator[Sam
     import soxr
 
     resampler = soxr.ResampleStream(rate, wanted, 1)
-    for block in chunks(blocks):
+    for block in blocks:
         yield resampler.resample_chunk(block.astype(np.float32, copy=False))
     yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
 
@@ -148,6 +148,7 @@ def through_mp3(blocks: Iterable[Samples], kilobits: int, rate: int) -> Iterator
     encoder.bit_rate = 1000 * kilobits
     # The first packet tells the decoder how much of the start is the encoder's delay.
     decoder = av.CodecContext.create("mp3float", "r")
+    assert isinstance(decoder, av.AudioCodecContext)
     # The silence pushes the last samples out of the encoder.
     for block in chain(filter(len, blocks), [np.zeros(rate, np.float32)]):
         frame = av.AudioFrame.from_ndarray(block.astype(np.float32)[None], "fltp", "mono")
