@@ -2,11 +2,9 @@ from .audio import SAMPLE_RATE as SAMPLE_RATE
 from .audio.conditions import Condition as Condition
 from .audio.conditions import degrade as degrade
 from .audio.reading import read_audio as read_audio
-from .audio.reading import stream_audio as stream_audio
 from .authoring.conformance import assert_conforms as assert_conforms
 from .authoring.conformance import conform as conform
 from .authoring.scaffold import new_plugin as new_plugin
-from .authoring.trial import Finding as Finding
 from .core.errors import InputError as InputError
 from .core.frames import frame_labels as frame_labels
 from .core.frames import gaps_as_breaths as gaps_as_breaths
@@ -33,8 +31,6 @@ from .dataset.model import Recording as Recording
 from .dataset.validation import validate as validate
 from .drift.checking import assert_no_drift as assert_no_drift
 from .drift.checking import check as check
-from .drift.config import DriftConfig as DriftConfig
-from .drift.config import Jitter as Jitter
 from .drift.formats import format_drift as format_drift
 from .drift.report import DriftReport as DriftReport
 from .files.cache import cache_folder as cache_folder
@@ -45,7 +41,6 @@ from .labels.reading import read_labels as read_labels
 from .labels.writing import write_labels as write_labels
 from .leaderboards.boards import leaderboard as leaderboard
 from .leaderboards.formatting import format_leaderboard as format_leaderboard
-from .leaderboards.model import Board as Board
 from .plugins.hooks import Corpus as Corpus
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.registry import create_segmenter as create_segmenter
@@ -54,13 +49,11 @@ from .reports.tables import format_scores as format_scores
 from .results.folder import load_result as load_result
 from .results.folder import save_result as save_result
 from .results.model import Result as Result
-from .scoring.metrics import METRICS as METRICS
 from .scoring.rule import Rule as Rule
 from .scoring.scores import score_segments as score_segments
 from .scoring.summary import summarise as summarise
 from .workflows.inspection import plot_recording as plot_recording
 from .workflows.inspection import worst_recordings as worst_recordings
-from .workflows.run import Options as Options
 from .workflows.run import benchmark as benchmark
 from .workflows.run import run as run
 from .workflows.score import score as score

@@ -18,6 +18,7 @@ import click
 
 from breathbench.cli import commands
 from breathbench.core.errors import InputError, PluginError, is_full_disk, unknown
+from breathbench.plugins.worker import shared_worker
 
 # Exit statuses. Scripts take 1 for drift or a failed segmenter, so nothing else may end with it.
 _FAILED, _BAD_INPUT, _UNEXPECTED, _CLOSED_PIPE = 1, 2, 3, 141
@@ -47,7 +48,8 @@ class _Commands(click.Group):
             return super().make_context(*arguments, **keywords)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _command_line():
+        # While a worker is shared, even a dataset's name is looked up there.
+        with _command_line(), shared_worker():
             return super().invoke(ctx)
 
 

@@ -76,25 +76,19 @@ def pairs(flag: str, shape: str, values: tuple[str, ...], *, last: bool = False)
     return found
 
 
-def with_worker(command: Command) -> Command:
-    """Keep plugin code out of this process. The worker starts while the command is importing."""
-
-    @functools.wraps(command)
-    def started(**values: Any) -> Any:
-        with shared_worker(execution_options(values)["timeout"]):
-            return command(**values)
-
-    return started
-
-
 def execution(*names: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
     """The flags for the named execution options, or else for all but those in `without`."""
 
     def decorate(command: Command) -> Command:
-        command = with_worker(command)
+        @functools.wraps(command)
+        def flagged(**values: Any) -> Any:
+            with shared_worker(execution_options(values)["timeout"]) as worker:
+                worker.start()  # it gets ready while the command is still importing
+                return command(**values)
+
         for name, option in reversed(OPTIONS.items()):
             if name in (names or OPTIONS) and name not in without:
-                command = click.option(
+                click.option(
                     *option.flags.split(),
                     name,
                     default=option.default,
@@ -102,8 +96,8 @@ def execution(*names: str, without: Collection[str] = ()) -> Callable[[Command],
                     multiple=option.default == (),
                     metavar=option.metavar,
                     help=option.help,
-                )(command)
-        return command
+                )(flagged)
+        return flagged
 
     return decorate
 

@@ -25,7 +25,8 @@ def segments_from_frames(
 ) -> list[Segment]:
     """Join equal frames. Each frame is an index into `labels`, where None is background.
 
-    `shortest` gives the seconds below which a label's segments are left out.
+    `hop` and `duration` are in seconds, as is `shortest`, which gives the length below which a
+    label's segments are left out.
 
     >>> segments_from_frames([0, 1, 1], [None, "speech"], hop=0.5, duration=1.5, centred=False)
     [Segment(start=0.5, end=1.5, label='speech')]
@@ -57,7 +58,13 @@ def segments_from_probabilities(
     centred: bool = True,
     shortest: Mapping[str, float] | None = None,
 ) -> Segmentation:
-    """Give each frame its likeliest class, or none where that stays under `threshold`."""
+    """Give each frame its likeliest class, or none where that stays under `threshold`.
+
+    Times are in seconds, as in `segments_from_frames`. The probabilities are kept for confidences.
+
+    >>> list(segments_from_probabilities({"breath": [0.1, 0.9, 0.2]}, hop=0.5, duration=1.25))
+    [Segment(start=0.25, end=0.75, label='breath')]
+    """
     table = np.stack([np.asarray(column, dtype=float) for column in probabilities.values()])
     frames = np.where(table.max(axis=0) >= threshold, table.argmax(axis=0) + 1, 0)
     labels = [None, *probabilities]
@@ -70,9 +77,12 @@ def segments_from_probabilities(
 def gaps_as_breaths(
     speech: Iterable[tuple[float, float]], *, duration: float, edges: bool = False
 ) -> list[Segment]:
-    """Speech intervals, with each gap between two of them as a breath.
+    """Speech intervals, in seconds, with each gap between two of them as a breath.
 
     `edges` adds the time before the first and after the last. Without speech there are no gaps.
+
+    >>> gaps_as_breaths([(0.0, 1.0), (1.5, 2.0)], duration=3)[1]
+    Segment(start=1.0, end=1.5, label='breath')
     """
     segments: list[Segment] = []
     reached = 0.0
@@ -94,7 +104,11 @@ def gaps_as_breaths(
 def frame_labels(
     segments: Iterable[Segment], *, hop: float, count: int
 ) -> dict[str, NDArray[np.bool_]]:
-    """For each class and `ignore`: which of `count` centred frames each one covers."""
+    """For each class and `ignore`: which of `count` frames, centred every `hop` seconds, it covers.
+
+    >>> frame_labels([Segment(0.4, 1.1, "breath")], hop=0.5, count=4)["breath"].tolist()
+    [False, True, True, False]
+    """
     masks: dict[str, NDArray[Any]] = {label: np.zeros(count, bool) for label in (*CLASSES, IGNORE)}
     for start, end, label in segments:
         first, stop = (max(0, int(np.ceil(round(time / hop, 6)))) for time in (start, end))

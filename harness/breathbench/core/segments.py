@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+# The labels of segments.
 BREATH: Final = "breath"
 SPEECH: Final = "speech"
 COUGH: Final = "cough"
+# Time in a reference that is neither scored nor learnt from.
 IGNORE: Final = "ignore"
 
 
@@ -48,7 +50,12 @@ LATEST_TIME: Final = 1_000_000
 
 
 class Segment(NamedTuple):
-    """Seconds from the start of the recording, and `breath`, `speech`, `cough` or `ignore`."""
+    """Seconds from the start of the recording, and `breath`, `speech`, `cough` or `ignore`.
+
+    >>> start, end, label = Segment(1.25, 1.5, BREATH)
+    >>> end - start
+    0.25
+    """
 
     start: float
     end: float

@@ -5,16 +5,13 @@ from __future__ import annotations
 import os
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-import numpy as np
-
 from breathbench.audio import Channel
 from breathbench.audio.reading import read_audio, stream_audio
-from breathbench.core.samples import Samples
 from breathbench.core.segmenter import Segmenter, TrainableSegmenter, Training
 from breathbench.execution.devices import checked_device
 from breathbench.execution.jobs import Job
@@ -24,6 +21,7 @@ from breathbench.plugins.loader import plugin_context
 
 if TYPE_CHECKING:
     from breathbench.audio.conditions import Condition
+    from breathbench.core.samples import Samples
 
 # Up to this many seconds, a recording is decoded once for all segmenters. Longer ones stream.
 _HELD_SECONDS = 1800
@@ -53,7 +51,8 @@ def predict(key: str, clip: Clip, seed: int) -> Prediction:
     """The prediction of the job with this key, which is loaded."""
     rate = _LOADED[key].sample_rate
     if clip.duration is None or clip.duration > _HELD_SECONDS:
-        return predict_blocks(key, _stream(clip, rate, seed), seed, clip.duration)
+        read = partial(stream_audio, clip.audio, rate, channel=clip.channel)
+        return predict_blocks(key, _degraded(read, clip, rate, seed), seed, clip.duration)
     # A copy, since one segmenter's changes must not reach the next.
     return predict_blocks(key, [_held(clip, rate, seed).copy()], seed, clip.duration)
 
@@ -74,30 +73,28 @@ def fit(job: Job, training: Training, folder: Path) -> None:
 
 
 def _seed(seed: int) -> None:
+    import numpy as np  # not at the top, since the command's own process imports this module
+
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002 - for plugins that use the global generator
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
 
 
-def _stream(clip: Clip, rate: int, seed: int) -> Iterable[Samples]:
-    read = partial(stream_audio, clip.audio, rate, channel=clip.channel)
+@lru_cache(maxsize=2)
+def _held(clip: Clip, rate: int, seed: int) -> Samples:
+    import numpy as np
+
+    samples = read_audio(clip.audio, rate, channel=clip.channel)
+    return np.concatenate([samples[:0], *_degraded(lambda: [samples], clip, rate, seed)])
+
+
+def _degraded(
+    read: Callable[[], Iterable[Samples]], clip: Clip, rate: int, seed: int
+) -> Iterable[Samples]:
     if not clip.condition:
         return read()
     from breathbench.audio.conditions import degrade_blocks
 
-    return degrade_blocks(read, clip.condition, sample_rate=rate, seed=_clip_seed(clip, seed))
-
-
-@lru_cache(maxsize=2)
-def _held(clip: Clip, rate: int, seed: int) -> Samples:
-    samples = read_audio(clip.audio, rate, channel=clip.channel)
-    if not clip.condition:
-        return samples
-    from breathbench.audio.conditions import degrade
-
-    return degrade(samples, clip.condition, sample_rate=rate, seed=_clip_seed(clip, seed))
-
-
-def _clip_seed(clip: Clip, seed: int) -> int:
-    return int(digest(seed, clip.fingerprint), 16)
+    own_seed = int(digest(seed, clip.fingerprint), 16)
+    return degrade_blocks(read, clip.condition, sample_rate=rate, seed=own_seed)

@@ -164,6 +164,7 @@ def _inspect(job: Job) -> Job:
         cacheable=cls.cacheable and code is not None,
         key=digest(
             [cls.name, str(job.plugin_file or cls.__module__), cls.__qualname__, code or job.key],
+            job.origin if isinstance(job.origin, bytes) else None,  # a repr can be cut short
             settings,
             [name for name, value in values.items() if isinstance(value, Path)],
         ),

@@ -16,7 +16,7 @@ from breathbench.core.segmenter import Segmenter, TrainableSegmenter
 from breathbench.core.spec import parse_spec
 from breathbench.plugins.hooks import PROJECT, Corpus
 from breathbench.plugins.loader import Plugin, construct, load_plugin
-from breathbench.plugins.worker import Worker, current_worker
+from breathbench.plugins.worker import SHARED, Worker
 
 
 class Description(NamedTuple):
@@ -96,7 +96,7 @@ def described(worker: Worker, files: Files = ()) -> Registry[Description]:
 
 def find_corpora() -> Mapping[str, Corpus]:
     """The named datasets: through the worker of the command that is running, if one is."""
-    return (described(worker) if (worker := current_worker()) else imported()).corpora
+    return (described(worker) if (worker := SHARED.get()) else imported()).corpora
 
 
 def imported(files: Files = ()) -> Registry[type[Segmenter]]:

@@ -25,7 +25,7 @@ LOADING_SECONDS = 30
 
 _THREADS = ("OMP_NUM", "MKL_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
 _SERVE = """import sys
-sys.path[:] = sys.argv[1:]
+sys.path[:], sys.argv[1:] = sys.argv[1:], []
 from breathbench.plugins.serving import serve
 serve()"""
 # Kills the worker and its children once its own input ends, as it does however the run ends. A
@@ -35,7 +35,8 @@ os.read(0, 1)
 if os.name == "nt": os.system("taskkill /f /t /pid " + sys.argv[1])
 else: os.killpg(int(sys.argv[1]), 9)"""
 
-_SHARED: ContextVar["Worker | None"] = ContextVar("worker", default=None)
+# The worker of the command that is running.
+SHARED: ContextVar["Worker | None"] = ContextVar("worker", default=None)
 
 
 class WorkerError(PluginError):
@@ -52,7 +53,7 @@ class Worker:
     def __init__(self, timeout: float | None = None, threads: str = "1") -> None:
         self.timeout, self._threads = timeout, threads
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._lock, self._closed = threading.Lock(), False
+        self._lock, self._closed, self._ready = threading.Lock(), False, False
         self._prepared: dict[Hashable, Any] = {}
         self._failed: dict[Hashable, str] = {}
 
@@ -138,21 +139,16 @@ class Worker:
 @contextmanager
 def shared_worker(timeout: float | None = None) -> Iterator[Worker]:
     """The worker of the command that is running, or else a new one until the block ends."""
-    if worker := _SHARED.get():
+    if worker := SHARED.get():
         worker.timeout = timeout or worker.timeout
         yield worker
         return
     with closing(Worker(timeout)) as worker:
-        token = _SHARED.set(worker)
+        token = SHARED.set(worker)
         try:
-            worker.start()
             yield worker
         finally:
-            _SHARED.reset(token)
-
-
-def current_worker() -> Worker | None:
-    return _SHARED.get()
+            SHARED.reset(token)
 
 
 def _python(*arguments: str, **keywords: Any) -> subprocess.Popen[bytes]:

@@ -62,8 +62,8 @@ def train_all(
 
     def train(worker: Worker, folder: Path) -> str | None:
         job, data = models[folder]
-        known = options["cache"] and job.cacheable and cache.fetch("trained", folder.name, str)
-        if known and folder.is_dir() and known == file_digest(folder):
+        known = cache.fetch("trained", folder.name, str)
+        if options["cache"] and job.cacheable and folder.is_dir() and known == file_digest(folder):
             return None
         try:
             fit(worker, job, data, OutputFolder(folder, overwrite=True), device)

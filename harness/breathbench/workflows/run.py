@@ -195,7 +195,7 @@ def _outside_predictions(
         found = read_predictions(path, whole)
         missing = {r.id: "has no label file" for r in scored.recordings if r.id not in found}
         info = SegmenterInfo(name=name, label_files=path.resolve(), failures=missing)
-        rows.append((info, {r.id: Prediction(found.get(r.id, [])) for r in scored.recordings}))
+        rows.append((info, {r.id: Prediction([*found.get(r.id, ())]) for r in scored.recordings}))
     return rows
 
 

@@ -8,14 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-import numpy as np
-
 from breathbench.audio import SAMPLE_RATE, Channel
 from breathbench.audio.reading import stream_audio
 from breathbench.core.errors import InputError, listing, refuse_misspelt, unknown
 from breathbench.core.messages import note
 from breathbench.core.parameters import refuse_training_parameters, values_of
-from breathbench.core.samples import Samples
 from breathbench.core.segmenter import Segmenter, TrainableSegmenter, require_model
 from breathbench.core.segments import Segment
 from breathbench.core.spec import parse_spec
@@ -40,6 +37,8 @@ from breathbench.plugins.worker import shared_worker
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
+
+    from breathbench.core.samples import Samples
 
 SUMMARY_FILE = "summary.csv"
 
@@ -177,6 +176,7 @@ def summarise_batch(batch: Iterable[Segmented]) -> pd.DataFrame:
 
 
 def _resampled(audio: ArrayLike, rate: int, wanted: int) -> Samples:
+    import numpy as np
     import soxr
 
     samples = np.asarray(audio)

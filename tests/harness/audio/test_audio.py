@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from breathbench import InputError, load_dataset, read_audio, stream_audio
-from breathbench.audio import decoding, probing
+from breathbench import InputError, load_dataset, read_audio
+from breathbench.audio import decoding, probing, stream_audio
 from breathbench.audio.probing import probe_audio
 from breathbench.dataset.discovery import find_audio
 

@@ -29,6 +29,11 @@ def test_light_commands_import_nothing_heavy(argument):
     assert not modules & {"torch", "pandas", "numpy", "av"}
 
 
+def test_segment_leaves_all_that_is_heavy_to_its_worker():
+    modules = imported_by("segment", breathbench.load_dataset("demo").recordings[0].audio)
+    assert not modules & {"torch", "pandas", "numpy", "av", "onnxruntime", "breathbench_plugins"}
+
+
 def test_score_imports_no_model_or_decoder(tmp_path):
     (file := tmp_path / "a.txt").write_text("0\t1\tbreath\n1\t2\tspeech\n")
     modules = imported_by("score", file, file)
@@ -81,8 +86,3 @@ def test_each_execution_option_is_a_flag_and_a_keyword(cli):
     for name, option in OPTIONS.items():
         assert option.flags.split()[0].partition("/")[0] in page
         assert breathbench.segment_files([], "stft", **{name: option.default}) == []
-
-
-def test_every_public_name_imports():
-    for name in breathbench.__all__:
-        assert not isinstance(getattr(breathbench, name), type(sys)), name

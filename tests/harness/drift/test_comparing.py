@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from breathbench import Condition, DriftConfig, InputError, Jitter, Rule, check
+from breathbench import Condition, InputError, Rule, check
+from breathbench.drift.config import DriftConfig, Jitter
 from breathbench.results.model import Setup
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from breathbench import DriftConfig, InputError, Jitter, check
-from breathbench.drift.config import read_config
+from breathbench import InputError, check
+from breathbench.drift.config import DriftConfig, Jitter, read_config
 
 GUIDE = Path(__file__).parents[3] / "docs" / "drift.md"
 

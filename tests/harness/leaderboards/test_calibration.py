@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from breathbench import METRICS
 from breathbench.reports.tables import Table
 from breathbench.scoring.bootstrap import resample
 from breathbench.scoring.counts import Counts
 from breathbench.scoring.intervals import interval
+from breathbench.scoring.metrics import METRICS
 from breathbench.scoring.ranking import holm, rank
 
 

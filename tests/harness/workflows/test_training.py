@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import soundfile
@@ -222,6 +223,17 @@ def test_failed_training_spares_the_earlier_model(corpus, learner, plugin, tmp_p
     with pytest.raises(InputError, match="learner raised ZeroDivisionError"):
         breathbench.train(corpus, "learner", out=model, device="cpu", **learner)
     assert {file.name: file.read_bytes() for file in model.iterdir()} == before
+
+
+def test_a_failure_to_save_weights_on_a_full_disk_blames_the_disk(cli, corpus, plugin, monkeypatch):
+    """numpy reports a short write without its cause."""
+    short = 'raise OSError("4096 requested and 0 written")'
+    file = plugin("p", LEARNER.replace('log("fit")', short), "TrainableSegmenter")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    flags = ["--plugin", file, "-s", "p", "--device", "cpu", "--out", file.with_name("model")]
+    result = cli("train", corpus, *flags)
+    assert result.exit_code == 2
+    assert "disk is full" in result.stderr
 
 
 def test_a_model_from_a_newer_release_is_refused(corpus, learner, tmp_path):

@@ -12,7 +12,6 @@ from breathbench.cli import options
 @options.scoring
 @click.option("--split", help="Score one split of a dataset.")
 @options.reading
-@options.with_worker
 def command(reference: str, prediction: str, output_format: str, **rest: Any) -> None:
     """Score label files against reference labels.
 

@@ -10,7 +10,6 @@ from breathbench.core.errors import InputError
 @click.argument("dataset", default="demo")
 @options.source
 @options.reading
-@options.with_worker
 def command(dataset: str, **rest: Any) -> None:
     """Summarise a dataset and list all its problems.
 
