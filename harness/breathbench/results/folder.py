@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -100,8 +101,9 @@ def load_result(folder: str | Path) -> Result:
             if tables[name]["recording"].tolist() != ids * (len(classes) * copies) or not classes:
                 raise ValueError(f"{name}.csv does not have each recording's rows, in order")
         predictions = {n: _read_predictions(folder / _predictions_file(n), ids) for n in names}
-        stored = {name: getattr(header, name) for name in _IN_HEADER}
-        result = Result(predictions=predictions, **(stored | tables))
+        stored: dict[str, Any] = {name: getattr(header, name) for name in _IN_HEADER}
+        stored.update(tables, predictions=predictions)
+        result = Result(**stored)
         return from_format_1(result) if header.format == 1 else result
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{folder} is damaged ({error}). Restore it or run it again.") from error
