@@ -23,15 +23,6 @@ SPLITS = {
 }
 # One recording a line, with a bar between its phrases.
 SCRIPT = Path(__file__).with_name("script.txt")
-CARD = """\
-name = "demo"
-description = "3 minutes of synthetic speech and breaths, at exactly known times"
-corpus = "demo"
-synthetic = true
-licence = "MIT; the voices are credited in docs/demo.md"
-labelled_by = "construction (the generator placed every sound, so the times are exact)"
-annotated = ["breath", "speech"]
-"""
 
 
 def generate(folder: Path, seed: int = 0) -> None:
@@ -52,7 +43,7 @@ def generate(folder: Path, seed: int = 0) -> None:
             breathbench.atomic_write(folder / f"{stem}.txt", track)
             rows.append(f"{stem}.flac,{stem}.txt,{voice},{split},{breathing},{room}")
     breathbench.atomic_write(folder / "manifest.csv", "\n".join([*rows, ""]))
-    breathbench.atomic_write(folder / "dataset.toml", CARD)
+    breathbench.atomic_write(folder / "dataset.toml", (FOLDER / "dataset.toml").read_bytes())
 
 
 @click.command()

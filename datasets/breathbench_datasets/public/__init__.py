@@ -2,7 +2,7 @@
 
 Each has one module, with its `CARD`, a `download(folder)` that fetches the raw corpus, and a
 `prepare(source, folder)` that makes a dataset from it or from the user's own copy. Every command
-imports them, so slow imports stay inside functions.
+imports them, so slow imports, and breathbench's readers and writers, load only inside functions.
 """
 
 import breathbench

@@ -3,13 +3,21 @@
 import hashlib
 import re
 import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from breathbench import InputError, note, progress, read_audio
+import breathbench
+from breathbench import InputError, note, progress
 from breathbench_datasets.public.downloading import Remote, download_file
-from breathbench_datasets.public.files import Index, find, index, only, read_archive, write_manifest
+from breathbench_datasets.public.files import (
+    Index,
+    find,
+    find_labels,
+    index,
+    only,
+    read_archive,
+    write_manifest,
+)
 
 CARD = '''\
 name = "after-cardio"
@@ -85,7 +93,7 @@ def _stems(labels: Mapping[str, bytes]) -> list[str]:
 
 def _check_audio(path: Path) -> None:
     """No checksum would show a cut-off copy, which would score differently from everyone else's."""
-    read_audio(path, channel="mix")
+    breathbench.read_audio(path, channel="mix")
     with path.open("rb") as file:
         stated = int.from_bytes(file.read(8)[4:], "little")
     # Programs that stream put a huge number there.
@@ -98,11 +106,7 @@ def _labels(files: Index) -> dict[str, bytes]:
     own = {name: path.read_bytes() for name in names if (path := only(files[name]))}
     if labels_hash(own) == LABELS_HASH:
         return own
-    if LABELS.name in files:
-        return _archived_labels(find(files, LABELS))
-    note(f"The copy in --source lacks the labels, so they are fetched from {LABELS.url}.")
-    with tempfile.TemporaryDirectory() as folder:
-        return _archived_labels(download_file(LABELS, Path(folder)))
+    return _archived_labels(find_labels(files, LABELS, _archived_labels))
 
 
 def _archived_labels(archive: Path) -> dict[str, bytes]:

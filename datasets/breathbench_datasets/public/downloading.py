@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from breathbench import InputError, note
 
@@ -17,6 +17,9 @@ _PASSING = (408, 429, *range(500, 600))
 # Several times the largest archive.
 _LARGEST = 8 * 2**30
 _OWN_COPY = "or give your own copy with --source"
+
+# Raises an InputError for a file that is not what it should be.
+Check = Callable[[Path], object]
 
 
 class Remote(NamedTuple):
@@ -37,9 +40,7 @@ class Remote(NamedTuple):
         return found.hexdigest() == expected
 
 
-def download_file(
-    remote: Remote, folder: Path, check: Callable[[Path], object] = lambda path: None
-) -> Path:
+def download_file(remote: Remote, folder: Path, check: Check | None = None) -> Path:
     """The file in `folder`, fetched unless it is there. If `check` raises, it is not kept."""
     target = folder / remote.name
     if target.is_file() and remote.matches(target):
@@ -60,7 +61,8 @@ def download_file(
                 f"{remote.url}: the download does not have its published checksum, so it was "
                 f"deleted. Run the command again, {_OWN_COPY}."
             )
-        check(partial)
+        if check:
+            check(partial)
     except InputError:
         partial.unlink()
         raise
@@ -126,16 +128,8 @@ def _fetch(remote: Remote, partial: Path, version: dict[str, str]) -> None:
             kept = 0
         length = response.headers.get("Content-Length", "")
         total = kept + int(length) if length.isdecimal() else None
-        bar = tqdm(
-            desc=remote.name,
-            total=total,
-            initial=kept,
-            unit="B",
-            unit_scale=True,
-            disable=None,
-            leave=False,
-            delay=0.5,
-        )
+        style: dict[str, Any] = {"unit": "B", "unit_scale": True, "leave": False, "delay": 0.5}
+        bar = tqdm(desc=remote.name, total=total, initial=kept, disable=None, **style)
         with partial.open("ab" if kept else "wb") as file, bar:
             # Not `iter_content`, which loses an unfinished chunk when the line drops.
             while chunk := response.raw.read1(1 << 16, decode_content=True):

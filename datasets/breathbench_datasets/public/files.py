@@ -7,7 +7,6 @@ import csv
 import io
 import os
 import tarfile
-import tempfile
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -17,8 +16,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from breathbench import SAMPLE_RATE, InputError, note, progress
-from breathbench_datasets.public.downloading import Remote, download_file
+from breathbench import SAMPLE_RATE, InputError, cache_folder, note, progress
+from breathbench_datasets.public.downloading import Check, Remote, download_file
 
 # The tables that ship with the recipes, in a folder for each corpus.
 DATA = Path(__file__).parent / "data"
@@ -61,13 +60,12 @@ def find(files: Index, remote: Remote) -> Path:
     return path
 
 
-def read_label_file(files: Index, remote: Remote) -> bytes:
+def find_labels(files: Index, remote: Remote, check: Check | None = None) -> Path:
     """A published file of labels, which is fetched if the copy lacks it."""
     if remote.name in files:
-        return find(files, remote).read_bytes()
-    note(f"The copy in --source lacks the labels, so they are fetched from {remote.url}.")
-    with tempfile.TemporaryDirectory() as folder:
-        return download_file(remote, Path(folder)).read_bytes()
+        return find(files, remote)
+    note(f"The copy in --source lacks the labels, so they come from {remote.url}.")
+    return download_file(remote, cache_folder("corpus-labels"), check)
 
 
 def read_members(files: Index, archive: Remote, names: set[str]) -> Iterator[tuple[str, bytes]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from breathbench import progress
 from breathbench_datasets.public.downloading import Remote, download_file
-from breathbench_datasets.public.files import DATA, find, index, read_label_file, read_table
+from breathbench_datasets.public.files import DATA, find, find_labels, index, read_table
 
 CARD = """\
 name = "meetings-dev"
@@ -34,7 +34,7 @@ def prepare(source: Path, folder: Path) -> None:
             # One name tests pyannote's handling of accents, and its labels spell it without.
             shutil.copyfile(find(files, remote), folder / "audio" / remote.name.replace("ñ", "n"))
         else:
-            (folder / "labels" / remote.name).write_bytes(read_label_file(files, remote))
+            shutil.copyfile(find_labels(files, remote), folder / "labels" / remote.name)
 
 
 def _remotes() -> list[Remote]:

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from breathbench import SAMPLE_RATE, InputError, Segment, note, progress, read_audio, write_labels
+import breathbench
+from breathbench import SAMPLE_RATE, InputError, Segment, note, progress
 from breathbench_datasets.public.files import (
     DATA,
     Index,
@@ -56,7 +57,7 @@ def prepare(source: Path, folder: Path) -> None:
         samples, segments = _splice(files, speaker, list(own))
         audio, labels = f"audio/{speaker}.flac", f"labels/{speaker}.txt"
         write_flac(folder / audio, samples)
-        write_labels(folder / labels, segments)
+        breathbench.write_labels(folder / labels, segments)
         content.update(samples.astype("<i2").tobytes())
         rows.append({"audio": audio, "labels": labels, "speaker": speaker})
     write_manifest(folder, rows)
@@ -94,5 +95,5 @@ def _read(files: Index, speaker: str, task: str) -> NDArray[np.int16]:
     """At 16 kHz and 16 bits, as the recordings were when the pieces were chosen."""
     if not (path := only(p for p in files.get(f"{task}.wav", ()) if p.parent.name == speaker)):
         raise InputError(f"The copy in --source lacks {speaker}/{task}.wav.\n{_HOW}")
-    scaled = np.rint(read_audio(path, channel="mix") * 2**15)
+    scaled = np.rint(breathbench.read_audio(path, channel="mix") * 2**15)
     return np.asarray(np.clip(scaled, -(2**15), 2**15 - 1), np.int16)

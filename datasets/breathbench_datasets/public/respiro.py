@@ -1,16 +1,17 @@
 """Respiro-en's validation and test breaths, on the LibriTTS-R audio that they were marked on."""
 
-import csv
 import json
 from pathlib import Path
 
-from breathbench import BREATH, Segment, write_labels
+import breathbench
+from breathbench import BREATH, Segment
 from breathbench_datasets.public.downloading import Remote, download_file
 from breathbench_datasets.public.files import (
     Index,
+    find_labels,
     index,
-    read_label_file,
     read_members,
+    read_table,
     write_manifest,
 )
 
@@ -68,7 +69,7 @@ def prepare(source: Path, folder: Path) -> None:
             (folder / "audio" / name).write_bytes(content)
         for id, segments in breaths.items():
             audio, labels = f"audio/{id}.wav", f"labels/{id}.txt"
-            write_labels(folder / labels, segments)
+            breathbench.write_labels(folder / labels, segments)
             rows.append(
                 {"audio": audio, "labels": labels, "speaker": reader_of(id), "split": split}
             )
@@ -78,7 +79,7 @@ def prepare(source: Path, folder: Path) -> None:
 def read_breaths(files: Index, split: str) -> dict[str, list[Segment]]:
     return {
         row["path"]: [Segment(start, end, BREATH) for start, end in json.loads(row["breath"])]
-        for row in csv.DictReader(read_label_file(files, LABELS[split]).decode().splitlines())
+        for row in read_table(find_labels(files, LABELS[split]))
     }
 
 

@@ -13,15 +13,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+import breathbench
 from breathbench import (
     BREATH,
     IGNORE,
     SAMPLE_RATE,
     InputError,
     Segment,
-    read_collection,
-    read_labels,
-    write_labels,
 )
 from breathbench_datasets.public.downloading import Remote, download_file
 from breathbench_datasets.public.files import (
@@ -70,7 +68,7 @@ def download(folder: Path) -> None:
 
 def prepare(source: Path, folder: Path) -> None:
     files, cuts = index(source), read_table(TABLES / "cuts.csv")
-    ours = read_collection(TABLES / "rows.csv")
+    ours = breathbench.read_collection(TABLES / "rows.csv")
     clips = _prepared_clips(files, cuts) or _cut_clips(files, cuts, ours)
     rows = []
     for cut, (samples, breaths) in zip(cuts, clips, strict=True):
@@ -82,7 +80,7 @@ def prepare(source: Path, folder: Path) -> None:
             )
         audio, labels = f"audio/{id}.flac", f"labels/{id}.txt"
         write_flac(folder / audio, samples)
-        write_labels(folder / labels, sorted(ours[id] + breaths))
+        breathbench.write_labels(folder / labels, sorted(ours[id] + breaths))
         rows.append({"audio": audio, "labels": labels, "speaker": reader_of(id)})
     write_manifest(folder, rows)
 
@@ -101,7 +99,9 @@ def _prepared_clips(files: Index, cuts: list[Cut]) -> list[Clip] | None:
             if clips:
                 raise InputError(f"The copy in --source lacks {cut['id']}.flac or .txt.")
             return None
-        breaths = [segment for segment in read_labels(labels) if segment.label == BREATH]
+        breaths = [
+            segment for segment in breathbench.read_labels(labels) if segment.label == BREATH
+        ]
         clips.append((_samples(audio.name, audio.read_bytes()), breaths))
     return clips
 

@@ -19,7 +19,6 @@ STANDARD = (
     *("gain=-30", "gain=20", "mp3=32", "rate=8000"),
     *("snr=30", "snr=20", "snr=10", "reverb=0.3", "reverb=0.6"),
 )
-_BLOCK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -98,16 +97,13 @@ def degrade_blocks(
     room = int((condition.reverb or 0) * sample_rate)
     if room:
         sound = effects.reverberated(sound, seed, room, sample_rate)
+    blocks: Iterable[Samples] = sound
     if condition.snr is not None:
         if condition.noise:
             noise = effects.recorded_noise(condition.noise, seed, room, sample_rate)
         else:
             noise = effects.pink_noise(seed, room, sample_rate)
-        sound = effects.with_noise(sound, noise, condition.snr)
-    # Smaller blocks save memory from here on, and cannot change the result.
-    blocks: Iterable[Samples] = (
-        chunk[at : at + _BLOCK] for chunk in sound for at in range(0, chunk.size, _BLOCK)
-    )
+        blocks = effects.with_noise(sound, noise, condition.snr)
     if condition.rate:
         narrow = effects.resampled(blocks, sample_rate, condition.rate)
         blocks = effects.resampled(narrow, condition.rate, sample_rate)

@@ -1,59 +1,49 @@
 """Reverberation, noise, resampling and MP3, a chunk at a time so that memory stays bounded."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, lru_cache, partial
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from breathbench.audio.discovery import audio_in
 from breathbench.audio.reading import read_audio
 from breathbench.core.errors import InputError
 from breathbench.core.samples import Samples
 
-# Samples that are worked on at once. A longer recording is read again for each level that counts.
-_CHUNK = 1 << 22
+# A recording of up to `_WHOLE` samples is worked on at once. A longer one goes in chunks, and is
+# read again for each level that counts.
+_WHOLE = 1 << 22
+_CHUNK = 1 << 18
 
 
 class Sound:
     """Chunks that can be read many times. A single one is kept, and more are made anew."""
 
     def __init__(self, make: Callable[[], Iterable[Samples]]) -> None:
-        self._make = make
+        self._make, self.count, energy = make, 0, 0.0
+        for chunk in make():
+            self.count += chunk.size
+            energy += np.square(chunk, dtype=float).sum()
+        self.rms = float(np.sqrt(energy / max(self.count, 1))) or 1e-20
+        if self.count and self.count == chunk.size:
+            self._make = lambda: [chunk]
 
     def __iter__(self) -> Iterator[Samples]:
         return iter(self._make())
 
-    @cached_property
-    def _totals(self) -> tuple[int, float]:
-        count, energy = 0, 0.0
-        for chunk in self:
-            count, energy = count + chunk.size, energy + np.square(chunk, dtype=float).sum()
-        if count and count == chunk.size:
-            self._make = lambda: [chunk]
-        return count, energy
-
-    @property
-    def count(self) -> int:
-        return self._totals[0]
-
-    @property
-    def rms(self) -> float:
-        return float(np.sqrt(self._totals[1] / self.count)) or 1e-20
-
 
 def chunks(blocks: Iterable[Samples]) -> Iterator[Samples]:
     """Of one size whatever the blocks', so that rounding does not depend on how audio is read."""
-    held, size = [], 0
+    held, size, limit = [], 0, _WHOLE
     for block in blocks:
         held.append(block)
-        if (size := size + block.size) >= _CHUNK:
+        if (size := size + block.size) > limit:
             joined = np.concatenate(held) if len(held) > 1 else block
-            *whole, rest = np.split(joined, range(_CHUNK, size + 1, _CHUNK))
-            yield from whole
-            held, size = [rest], rest.size
+            *full, rest = np.split(joined, range(_CHUNK, size, _CHUNK))
+            yield from full
+            held, size, limit = [rest], rest.size, _CHUNK
     if size:
         yield np.concatenate(held)
 
@@ -65,24 +55,19 @@ def _random(seed: int, room: int = 0) -> np.random.Generator:
     return random
 
 
-def _response(seed: int, length: int, rate: int) -> Samples:
-    """The direct sound, and a tail of noise, 6 dB weaker, that falls 60 dB in `length` samples."""
-    response = _random(seed).standard_normal(length) * 10 ** (-3 * np.arange(length) / length)
+def reverberated(dry: Sound, seed: int, room: int, rate: int) -> Sound:
+    """The direct sound, and a tail of noise, 6 dB weaker, that falls 60 dB in `room` samples."""
+    from scipy.signal import oaconvolve
+
+    response = _random(seed).standard_normal(room) * 10 ** (-3 * np.arange(room) / room)
     response[: rate // 200] = 0  # the first reflection takes 5 ms
     response *= 0.5 / np.linalg.norm(response)
     response[0] = 1
-    return response.astype(np.float32)
-
-
-def reverberated(dry: Sound, seed: int, room: int, rate: int) -> Sound:
-    from scipy.signal import oaconvolve
-
-    response = _response(seed, room, rate)
 
     def convolved() -> Iterator[Samples]:
         tail = np.empty(0, np.float32)
         for chunk in dry:
-            whole = oaconvolve(chunk, response)
+            whole = oaconvolve(chunk, response.astype(np.float32))
             whole[: tail.size] += tail
             tail = whole[chunk.size :]
             yield whole[: chunk.size]
@@ -92,30 +77,20 @@ def reverberated(dry: Sound, seed: int, room: int, rate: int) -> Sound:
     return Sound(lambda: (chunk * gain for chunk in wet))
 
 
-def with_noise(sound: Sound, loop: Samples, snr: float) -> Sound:
-    noise = Sound(partial(_looped, loop, sound.count))
+def with_noise(sound: Sound, loop: Samples, snr: float) -> Iterator[Samples]:
+    repeats, rest = divmod(sound.count, loop.size)
+    noise = Sound(lambda: chunks(chain(repeat(loop, repeats), [loop[:rest]])))
     gain = sound.rms / noise.rms / 10 ** (snr / 20)
-    return Sound(lambda: (a + b * gain for a, b in zip(sound, noise, strict=True)))
-
-
-def _looped(loop: Samples, count: int) -> Iterator[Samples]:
-    for start in range(0, count, _CHUNK):
-        size = min(_CHUNK, count - start)
-        yield np.resize((np.roll(loop, -start) if start else loop)[:size], size)
+    return (a + b * gain for a, b in zip(sound, noise, strict=True))
 
 
 # A recording has one seed, so its levels of noise share the work.
 @lru_cache(maxsize=2)
 def pink_noise(seed: int, room: int, rate: int) -> Samples:
     spectrum = np.fft.rfft(_random(seed, room).standard_normal(60 * rate))
-    spectrum /= _pink_slope(rate)
-    return np.fft.irfft(spectrum).astype(np.float32)
-
-
-@lru_cache(maxsize=2)
-def _pink_slope(rate: int) -> NDArray[np.floating]:
     # Level under 50 Hz, or rumble that no microphone passes would take the power.
-    return np.asarray(np.sqrt(np.maximum(np.fft.rfftfreq(60 * rate, 1 / rate), 50)))
+    spectrum /= np.sqrt(np.maximum(np.fft.rfftfreq(60 * rate, 1 / rate), 50))
+    return np.fft.irfft(spectrum).astype(np.float32)
 
 
 def recorded_noise(source: Path, seed: int, room: int, rate: int) -> Samples:

@@ -33,6 +33,7 @@ def test_nothing_moves_in_time_and_the_seed_decides(text):
 def test_a_long_recording_comes_out_as_it_would_in_one_piece(monkeypatch, text):
     condition = Condition.parse(text)
     in_one_piece = degrade(NOISE, condition)
+    monkeypatch.setattr(effects, "_WHOLE", 12_000)
     monkeypatch.setattr(effects, "_CHUNK", 5_000)
     streamed = np.concatenate([*degrade_blocks(lambda: np.array_split(NOISE, 23), condition)])
     assert np.array_equal(streamed, degrade(NOISE, condition))
@@ -40,11 +41,11 @@ def test_a_long_recording_comes_out_as_it_would_in_one_piece(monkeypatch, text):
 
 
 def test_memory_does_not_grow_with_the_length(monkeypatch):
-    monkeypatch.setattr(effects, "_CHUNK", 1 << 15)
-    condition, count = Condition(0.1, 20, rate=8_000, gain=3), 200 * NOISE.size
+    monkeypatch.setattr(effects, "_WHOLE", 1 << 18)
+    condition, count = Condition(0.1, 20, rate=8_000, gain=3), 400 * NOISE.size
     degrade(NOISE, condition)  # imports and the noise itself
     tracemalloc.start()
-    assert sum(map(len, degrade_blocks(lambda: [NOISE] * 200, condition))) == count
+    assert sum(map(len, degrade_blocks(lambda: [NOISE] * 400, condition))) == count
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < count * 4 / 2
