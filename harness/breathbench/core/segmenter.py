@@ -34,13 +34,17 @@ class Segmenter(ABC):
     cacheable: ClassVar[bool] = False
     # What the weights were trained on, in words. A model folder says so itself.
     training_data: ClassVar[str] = ""
+    # The data that chose its design and defaults: a dataset by its name, other data in words.
+    # A leaderboard of one of these datasets says that the score there is not independent.
+    settings_chosen_on: ClassVar[Sequence[str]] = ()
     # `segment` takes the segmenter with the highest, unless it is told which.
     preference: ClassVar[int] = 0
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls.cacheable = vars(cls).get("cacheable") is True
-        dataclass(cls, kw_only=True, eq=False)
+        doc = cls.__doc__  # dataclass would make one up from the defaults, paths included
+        dataclass(cls, kw_only=True, eq=False).__doc__ = doc
 
     def __post_init__(self) -> None:
         for name, declared in parameters_of(type(self)).items():

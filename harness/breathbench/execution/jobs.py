@@ -52,7 +52,9 @@ class Job:
     parameters: dict[str, Any] = field(default_factory=dict)
     training_parameters: frozenset[str] = frozenset()
     sample_rate: int = 0
+    summary: str = ""
     training_data: str = ""
+    settings_chosen_on: list[str] = field(default_factory=list)
     trainable: bool = False
     needs_labels: bool = False
     adaptable: bool = False
@@ -151,8 +153,11 @@ def _inspect(job: Job) -> Job:
         code, libraries = identify(cls)
     settings = {name: repr(value) for name, value in values.items() if not isinstance(value, Path)}
     parameters = {name: _plain(value) for name, value in values.items()}
+    chosen_on = cls.settings_chosen_on
     return replace(
         job,
+        summary=(cls.__doc__ or "").strip().partition("\n")[0],
+        settings_chosen_on=[chosen_on] if isinstance(chosen_on, str) else [*map(str, chosen_on)],
         given={name: parameters[name] for name in job.given},
         parameters=parameters,
         training_parameters=frozenset(n for n, p in parameters_of(cls).items() if p.training),

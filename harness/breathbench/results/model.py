@@ -59,6 +59,9 @@ class Setup:
 class SegmenterInfo:
     # As the tables show it.
     name: str
+    # The first line of its docstring, and the data that it says chose its design and defaults.
+    summary: str = ""
+    settings_chosen_on: list[str] = field(default_factory=list)
     # The registered name and, for one that is not installed, its file.
     plugin: str | None = None
     plugin_file: Path | None = None

@@ -87,6 +87,8 @@ class Runner:
         failed = sorted((id_, p.error) for id_, p in predictions.items() if p.error)
         return SegmenterInfo(
             name=job.name,
+            summary=job.summary,
+            settings_chosen_on=job.settings_chosen_on,
             plugin=job.segmenter,
             plugin_file=job.plugin_file,
             given=_with_paths(job.given),
