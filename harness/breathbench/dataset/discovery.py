@@ -12,7 +12,7 @@ from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems
 from breathbench.dataset.manifest import Manifest, absolute, find_manifest, read_manifest
-from breathbench.files.text import files_in
+from breathbench.files.text import REVIEW_RECORD, files_in
 from breathbench.labels.pairing import shared_depth
 
 
@@ -43,7 +43,9 @@ def note_unlisted(manifest: Manifest) -> list[Path]:
     """The audio in a manifest's folder that it leaves out."""
     listed = {row.audio for row in manifest.rows}
     present = files_in(absolute(manifest.path.parent), AUDIO_EXTENSIONS)
-    if unlisted := [file for file in present if file not in listed]:
+    unlisted = [file for file in present if file not in listed]
+    # The only audio in a review's folder is its copies for Praat.
+    if unlisted and not (manifest.path.parent / REVIEW_RECORD).is_file():
         note(f"{manifest.path} does not list {listing(file.name for file in unlisted)}: left out.")
     return unlisted
 

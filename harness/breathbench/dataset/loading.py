@@ -22,6 +22,7 @@ from breathbench.dataset.references import (
     paired_references,
     stray_classes,
 )
+from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers
 from breathbench.dataset.speakers import speakers_of
 from breathbench.dataset.splits import folder_splits
 from breathbench.files.text import files_in
@@ -35,15 +36,17 @@ def load_dataset(
     *,
     source: Path | None = None,
     download: bool = True,
+    drafts: bool = False,
 ) -> Dataset:
     """A dataset from a folder, from its manifest, or by its registered name.
 
     `reading` overrides the dataset's card. `source` is the user's own copy of a named corpus.
-    Without `download`, a named corpus must be on this machine already.
+    Without `download`, a named corpus must be on this machine already. Without `drafts`, the
+    recordings of a review that nobody has marked as reviewed are left out.
     Every audio and label file is checked, and any fault is an InputError.
     """
     problems = Problems()
-    loaded = load_leniently(dataset, reading, source, problems, download)
+    loaded = load_leniently(dataset, reading, source, problems, download, drafts)
     problems.raise_any()
     return loaded
 
@@ -54,6 +57,7 @@ def load_leniently(
     source: Path | None,
     problems: Problems,
     download: bool = True,
+    drafts: bool = False,
 ) -> Dataset:
     """As much of a dataset as can be read, with its faults added to `problems`."""
     path, registered = _locate(dataset, source, download)
@@ -76,7 +80,15 @@ def load_leniently(
             folder, files + unlisted, durations, interpreter, manifest_path
         )
     interpreter.finish()
-    references = {file: references[file] for file in files if file in references}
+    ids = recording_ids(files)
+    statuses = review_statuses(reference.source for reference in references.values())
+    reviews = {file: statuses[r.source] for file, r in references.items() if r.source in statuses}
+    if not drafts:
+        unreviewed = {file for file in files if file in reviews and not reviews[file].reviewed}
+        note_drafts_left_out(folder, [ids[file] for file in unreviewed], len(files))
+        rows = [row for row in rows if row.audio not in unreviewed]
+    references = {row.audio: references[row.audio] for row in rows if row.audio in references}
+    card = with_reviewers(card, [reviews[f] for f in references if f in reviews], len(references))
     card = credited(card, [reference.source for reference in references.values()])
     problems.extend(stray_classes(references.values(), card))
 
@@ -87,7 +99,6 @@ def load_leniently(
     elif reading and reading.speakers:
         note(f"--speakers is not used, since {manifest_path} gives every speaker.")
     splits = {} if any(row.split for row in rows) else folder_splits(files, folder)
-    ids = recording_ids(files)
     recordings = [
         Recording(
             ids[row.audio],
@@ -100,6 +111,7 @@ def load_leniently(
             row.columns or {},
             merged.channel,
             infos[row.audio].aliases,
+            reviews.get(row.audio),
         )
         for row in rows
         if row.audio in infos

@@ -4,12 +4,13 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from breathbench.core.errors import InputError
 from breathbench.core.problems import Problems, encoding_hint, quoted
+from breathbench.files.escaping import from_cell
 from breathbench.files.text import file_named, read_bytes, read_text
 from breathbench.labels.annotation import ParseError, located
 from breathbench.labels.classes import folded
@@ -65,7 +66,7 @@ def read_manifest(path: Path, problems: Problems) -> Manifest:
         try:
             if len(cells) > len(header):
                 raise ParseError("this row has more cells than the header. Quote cells with commas")
-            columns = dict(zip(header, cells + [""] * (len(header) - len(cells)), strict=True))
+            columns = dict(zip_longest(map(from_cell, header), map(from_cell, cells), fillvalue=""))
             columns.pop("", None)
             audio = _existing(folder, columns["audio"], "audio")
             if seen.setdefault(audio, number) != number:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from breathbench.audio import Channel
 from breathbench.core.errors import unknown
@@ -30,12 +30,30 @@ class Card(Reading):
     licence: str = ""
     citation: str = ""
     labelled_by: str = ""
+    # The segmenters whose drafts people corrected to make the labels, separated by "; ".
+    drafted_by: str = ""
     synthetic: bool = False
     # Real sounds that a program cut and joined, so that no one spoke these recordings as they are.
     spliced: bool = False
     # Classes that the labels mark even if none occurs. A class that occurs counts anyway.
     annotated: tuple[str, ...] = ()
     scoring: Rule = field(default_factory=Rule)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewStatus:
+    """What the record of a review says about one recording."""
+
+    status: Literal["draft", "reviewed"] = "draft"
+    reviewed_by: tuple[str, ...] = ()
+    # The segmenters whose output the raters started from.
+    drafted_by: tuple[str, ...] = ()
+    # Of the sound that the labels belong to.
+    fingerprint: str = ""
+
+    @property
+    def reviewed(self) -> bool:
+        return self.status == "reviewed"
 
 
 @dataclass(frozen=True)
@@ -58,6 +76,8 @@ class Recording:
     channel: Channel | None = None
     # The fingerprints of copies that have gained or lost a channel.
     aliases: tuple[str, ...] = ()
+    # Where its labels come from `breathbench review`.
+    review: ReviewStatus | None = None
 
     @property
     def fingerprints(self) -> frozenset[str]:

@@ -12,6 +12,8 @@ from breathbench.core.errors import InputError
 
 LARGEST_TEXT = 256 * 2**20
 LONGEST_RECORDING = 24 * 3600
+# Marks the folder that `breathbench review` writes.
+REVIEW_RECORD = "review.json"
 
 # Hidden files, Office's lock files, and what macOS, Windows and Synology leave on a disk.
 _CLUTTER = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
@@ -48,7 +50,10 @@ def read_text(path: Path) -> str:
 
 
 def files_in(folder: Path, extensions: Collection[str] | None = None) -> list[Path]:
-    """The files at any depth and through links: all, or those with these extensions in any case."""
+    """The files at any depth and through links: all, or those with these extensions in any case.
+
+    A review's folder inside is a dataset of its own, so its labels and copies are passed over.
+    """
     found: list[Path] = []
 
     def visit(place: Path, ancestors: frozenset[Path]) -> None:
@@ -62,7 +67,8 @@ def files_in(folder: Path, extensions: Collection[str] | None = None) -> list[Pa
             if entry.name.startswith(_CLUTTER):
                 continue
             if entry.is_dir():
-                visit(place / entry.name, ancestors | {real})
+                if not (place / entry.name / REVIEW_RECORD).is_file():
+                    visit(place / entry.name, ancestors | {real})
             elif extensions is None or Path(entry.name).suffix.lower() in extensions:
                 found.append(place / entry.name)
 

@@ -13,7 +13,7 @@ from breathbench.core.messages import note
 from breathbench.core.problems import Problems, encoding_hint
 from breathbench.core.segments import Segment
 from breathbench.files.guard import unedited_outputs
-from breathbench.files.text import files_in, read_bytes, read_text
+from breathbench.files.text import REVIEW_RECORD, files_in, read_bytes, read_text
 from breathbench.labels.annotation import Annotation, LabelFile, NotLabelsError, Row
 from breathbench.labels.formats import EXTENSIONS, UNREAD, format_of, parse_file
 from breathbench.labels.interpreting import Interpreter
@@ -281,6 +281,8 @@ def _possible_labels(folder: Path) -> list[Path]:
     """Without the files of result folders, which users save beside their data."""
     files = [path for path in files_in(folder) if path.suffix.lower() not in _NOT_LABELS]
     files = [path for path in files if not _is_summary(path)]
+    if (folder / REVIEW_RECORD).is_file():
+        files = [path for path in files if path.suffix == ".TextGrid"]
     for result in [file.parent for file in files if file.name == "result.json"]:
         if result != folder and (result / "predictions").is_dir():
             files = [file for file in files if not file.is_relative_to(result)]

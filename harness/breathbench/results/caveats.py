@@ -16,6 +16,7 @@ class Caveats:
     synthetic: bool = False
     spliced: bool = False
     labelled_by: str = ""
+    drafted_by: str = ""
     split: str = ""
     condition: str = ""
     # By segmenter, the number of recordings on which it failed...
@@ -57,6 +58,7 @@ class Caveats:
             "synthetic data" * self.synthetic,
             "spliced data" * (self.spliced or labelled_by.startswith("spliced")),
             "model-labelled" * labelled_by.startswith("model-labelled"),
+            self.drafted_by and f"labels drafted by {self.drafted_by}",
             self.split and f"{self.split} split",
             self.condition,
         ]
@@ -68,20 +70,33 @@ class Caveats:
     def marks(self, segmenter: str) -> str:
         """What follows a segmenter's name. The notes explain it."""
         failed, own = self.failures.get(segmenter), self.own_output.get(segmenter)
-        return " (!)" * bool(failed) + " (own output)" * bool(own)
+        origin = " (drafter)" if self._drafted(segmenter) else " (own output)" * bool(own)
+        return " (!)" * bool(failed) + origin
+
+    def _drafted(self, segmenter: str) -> bool:
+        """Other settings of the same segmenter share its habits, so they count too."""
+        drafters = (spec.partition(":")[0] for spec in self.drafted_by.split("; "))
+        return segmenter.partition(":")[0] in drafters
 
     @property
     def notes(self) -> list[str]:
-        return [
-            f"(!) {name} failed on {counted(number, 'recording')}, scored as empty."
-            for name, number in self.failures.items()
-            if number
-        ] + [
-            f"{name} is scored against its own output on {counted(number, 'recording')}. "
-            "Those scores say nothing of its accuracy."
-            for name, number in self.own_output.items()
-            if number
-        ]
+        drafts = f"Labels drafted by {self.drafted_by}. Corrected drafts favour their drafter."
+        return (
+            [drafts] * bool(self.drafted_by)
+            + [
+                f"(!) {name} failed on {counted(number, 'recording')}, scored as empty."
+                for name, number in self.failures.items()
+                if number
+            ]
+            + [
+                f"The labels of {counted(number, 'recording')} are {name}'s drafts, unchanged."
+                if self._drafted(name)
+                else f"{name} is scored against its own output on {counted(number, 'recording')}. "
+                "Those scores say nothing of its accuracy."
+                for name, number in self.own_output.items()
+                if number
+            ]
+        )
 
 
 def counted(number: int, noun: str) -> str:

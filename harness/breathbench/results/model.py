@@ -37,6 +37,7 @@ class DatasetInfo:
     synthetic: bool = False
     spliced: bool = False
     labelled_by: str = ""
+    drafted_by: str = ""
     licence: str = ""
     citation: str = ""
 

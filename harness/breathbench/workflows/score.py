@@ -16,6 +16,7 @@ from breathbench.dataset.loading import load_dataset, reread
 from breathbench.dataset.manifest import find_manifest, read_manifest
 from breathbench.dataset.model import Card, Dataset
 from breathbench.dataset.references import Reference, credited, stray_classes
+from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers
 from breathbench.files.text import files_in
 from breathbench.labels.collection import collected, entries_at
 from breathbench.labels.interpreting import Interpreter
@@ -131,7 +132,12 @@ def _labels_only(
     # Predictions may be kept inside the reference's folder.
     if (inner := prediction.resolve()).parent.is_relative_to(reference.resolve()):
         entries = [entry for entry in entries if not entry.path.resolve().is_relative_to(inner)]
+    statuses = review_statuses(entry.path for entry in entries)
+    drafts = {e.name for e in entries if e.path in statuses and not statuses[e.path].reviewed}
+    note_drafts_left_out(reference, drafts, len(entries))
+    entries = [entry for entry in entries if entry.name not in drafts]
     references = collected(entries, interpreter)
+    card = with_reviewers(card, [s for s in statuses.values() if s.reviewed], len(references))
     card = credited(card, [entry.path for entry in entries])
     named = [Reference(rows, reference / name) for name, rows in references.items()]
     Problems(stray_classes(named, card)).raise_any()
