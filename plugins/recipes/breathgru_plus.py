@@ -35,15 +35,12 @@ def train_round(
 ) -> Path:
     parts = data.labelled(folder, work, teacher=start or data.TEACHER).values()
     rooms = data.load(folder, "rooms", held_out=False)
-    (work / "rooms").mkdir(exist_ok=True)
-    for room in rooms.recordings:
-        shutil.copyfile(room.audio, work / "rooms" / room.audio.name)
     segmenter = BreathGRUPlus(
         epochs=epochs,
         learning_rate=rate,
         augment=0.92,
         batch=96,
-        rooms=Path(os.path.relpath(work / "rooms")),  # model.json shows it
+        rooms=Path(os.path.relpath(data.copied(rooms, work / "rooms"))),  # model.json shows it
         bfloat16=True,
     )
     return breathbench.train(

@@ -4,6 +4,7 @@ The data folder holds `librispeech-train`, `coswara-train`, `coughs`, `more-spee
 `ambience` and `rooms`. docs/breathgru-plus.md says where each comes from.
 """
 
+import shutil
 import zlib
 from collections.abc import Collection
 from dataclasses import replace
@@ -25,7 +26,9 @@ CARDS = {
     "librispeech-train": Card(name="librispeech-train", corpus="librispeech", licence="CC BY 4.0"),
     "coswara-train": Card(name="coswara-train", corpus="coswara", licence="CC BY 4.0"),
     "coughs": Card(name="covid19-cough", corpus="covid19-cough", licence="CC0"),
-    "more-speech/speechocean762": Card(name="speechocean762", corpus="speechocean762", licence="Free for any use"),
+    "more-speech/speechocean762": Card(
+        name="speechocean762", corpus="speechocean762", licence="Free for any use"
+    ),
     "more-speech/fleurs": Card(name="fleurs", corpus="fleurs", licence="CC BY 4.0"),
     "noise": Card(name="esc-10", corpus="esc-10", licence="CC0 and CC BY"),
     "ambience": Card(name="ambience", corpus="ambience", licence="CC0, CC BY and public domain"),
@@ -101,6 +104,14 @@ def joined(parts: Collection[Dataset]) -> Dataset:
         name=" + ".join(part.name for part in parts), corpus="joined", labelled_by=_LABELLED_BY
     )
     return replace(next(iter(parts)), recordings=recordings, card=card)
+
+
+def copied(dataset: Dataset, folder: Path) -> Path:
+    """A folder with only this audio, for the options that take a folder of noises or rooms."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for recording in dataset.recordings:
+        shutil.copyfile(recording.audio, folder / recording.audio.name)
+    return folder
 
 
 def _labels(name: str, recording: Recording, teacher: BreathGRUPlus) -> list[Segment]:

@@ -34,7 +34,7 @@ def breathing(samples: Samples, teacher: Segmentation) -> list[Segment]:
     kinds = np.where(uniform_filter1d(level, 9) > _QUIET, IGNORE, BACKGROUND)
     if np.percentile(level, 90) < _CLEAR:  # the breaths are lost in the floor
         kinds[:] = IGNORE
-    _mark_breaths(kinds, level, periodicity(samples) > _VOICED, depth=25, shortest=10)
+    _mark_breaths(kinds, level, periodicity(samples) > 0.65, depth=25, shortest=10)
     return _segments(_reviewed(kinds, teacher, BREATH), samples)
 
 
@@ -74,8 +74,8 @@ def speaking(samples: Samples, teacher: Segmentation) -> list[Segment]:
     breath = np.zeros(len(kinds), bool)
     for a, b in runs(_found(teacher, BREATH, len(kinds))):
         shortest = _SHORTEST_BREATH * (1 if (kinds[a:b] != SPEECH).any() else 2)
-        sure = np.percentile(belief[a:b], 75) >= _YES and np.percentile(level[a:b], 75) > 2.5
-        sure &= np.percentile(voice[a:b], 70) < _VOICED
+        sure = np.percentile(belief[a:b], 75) >= _YES and np.percentile(level[a:b], 75) > 1.5
+        sure &= ((voice[a:b] > _VOICED) & (level[a:b] > 15)).mean() < 0.3  # fainter is a hum
         breath[a:b] = sure and b - a >= shortest
         kinds[a:b] = IGNORE
     for pause in pauses:

@@ -41,7 +41,7 @@ class BreathGRUPlus(breathbench.TrainableSegmenter):
         training=True,
     )
     learning_rate: float = parameter(
-        0.004, "AdamW's peak rate; a third of it from trained weights", minimum=0, training=True
+        0.004, "The peak rate; a third of it from trained weights", minimum=0, training=True
     )
     batch: float = parameter(64.0, "Seconds of audio in a step", minimum=1, training=True)
     rooms: Path | None = parameter(

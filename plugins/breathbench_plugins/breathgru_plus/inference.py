@@ -1,18 +1,17 @@
 """From samples to posteriors, holding only a few minutes of audio at a time."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-
-import numpy as np
+from collections.abc import Callable, Iterable, Mapping
 
 import breathbench
 from breathbench_plugins.breathgru_plus.features import SILENT, features
+from breathbench_plugins.common.stream import Stream
 from breathbench_plugins.neural.model import LABELS
-from breathbench_plugins.neural.spectrum import RATE, Frames, stream_mel_power
+from breathbench_plugins.neural.spectrum import Frames, stream_mel_power
 from breathbench_plugins.neural.windows import in_windows
 
 # Seconds.
-WINDOW = 8.0
+_WINDOW = 8.0
 _CONTEXT = 1.0
 
 
@@ -28,22 +27,15 @@ def listen(
     sensitivity: float = 0.0,
 ) -> tuple[Frames, float]:
     """Each frame's class probabilities, and the seconds heard."""
-    count = 0
-
-    def counted() -> Iterator[breathbench.Samples]:
-        nonlocal count
-        for block in blocks:
-            count += len(block)
-            yield block
+    stream = Stream(blocks)
 
     def classify(power: Frames) -> Frames:
         posteriors = network(features(power))
         posteriors[..., LABELS.index(breathbench.BREATH)] *= math.exp(sensitivity)
         posteriors /= posteriors.sum(axis=2, keepdims=True)
         # Whatever a model has learnt, a window without any signal holds no event.
-        posteriors[power.max(axis=(1, 2)) <= SILENT] = np.eye(posteriors.shape[2])[
-            LABELS.index(None)
-        ]
+        background = [label is None for label in LABELS[: posteriors.shape[2]]]
+        posteriors[power.max(axis=(1, 2)) <= SILENT] = background
         return posteriors
 
-    return in_windows(classify, stream_mel_power(counted(), bands), WINDOW, _CONTEXT), count / RATE
+    return in_windows(classify, stream_mel_power(stream, bands), _WINDOW, _CONTEXT), stream.duration

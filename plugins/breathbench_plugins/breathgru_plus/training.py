@@ -59,6 +59,7 @@ def fit(options: BreathGRUPlus, training: breathbench.Training, folder: Path) ->
                 rate=options.learning_rate / (3 if training.start or stage > 1 else 1),
                 device=training.device,
                 description=title,
+                muon=True,
                 bfloat16=options.bfloat16,
             )
 

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 import breathbench
 from breathbench_plugins.neural.layers import Network
+from breathbench_plugins.neural.muon import Muon
 from breathbench_plugins.neural.spectrum import Frames
 from breathbench_plugins.neural.targets import ANY, Targets
 
 # A few minutes of labels need more passes than hours do.
 LEAST_STEPS = 100
+_DECAY = 0.05
 
 
 class Excerpt(NamedTuple):
@@ -47,25 +49,33 @@ def optimise(
     rate: float,
     device: str,
     description: str,
+    muon: bool = False,
     bfloat16: bool = False,
 ) -> None:
-    """AdamW on the batches from `draw`. The rate rises for a tenth of the steps, then decays."""
+    """AdamW on the batches from `draw`. The rate rises for a tenth of the steps, then decays.
+
+    With `muon`, that takes over the large weight matrices.
+    """
     network.to(device).train()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
+    large = [w for w in network.parameters() if muon and w.ndim > 1 and w.numel() > 2000]
+    rest = [w for w in network.parameters() if all(w is not other for other in large)]
+    adamw = torch.optim.AdamW(rest, rate, weight_decay=_DECAY, fused=True)
+    matrices = Muon(large, _DECAY, torch.bfloat16 if bfloat16 else torch.float32)
     for step in breathbench.progress(range(steps), description):
         done = (step + 0.5) / steps
-        optimiser.param_groups[0]["lr"] = rate * min(10 * done, (1 - done) / 0.9)
+        adamw.param_groups[0]["lr"] = now = rate * min(10 * done, (1 - done) / 0.9)
         features, targets, weights = (
             torch.from_numpy(np.stack(part)).to(device) for part in zip(*draw(), strict=True)
         )
-        optimiser.zero_grad()
+        network.zero_grad()
         with (
             torch.autocast(torch.device(device).type, torch.bfloat16) if bfloat16 else nullcontext()
         ):
             logits = network(features)
         torch.autograd.backward(loss(logits.float(), targets, weights))
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        optimiser.step()
+        adamw.step()
+        matrices.step(now)
 
 
 def loss(logits: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:

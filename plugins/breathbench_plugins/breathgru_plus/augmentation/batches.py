@@ -6,22 +6,31 @@ from collections.abc import Callable, Sequence
 from typing import Generic
 
 import numpy as np
+from numpy.typing import NDArray
 
 from breathbench import Samples
 from breathbench_plugins.breathgru_plus.augmentation.channel import spectrogram, through_channel
-from breathbench_plugins.breathgru_plus.augmentation.noises import draw_noise
+from breathbench_plugins.breathgru_plus.augmentation.noises import draw_noise, gusts
 from breathbench_plugins.breathgru_plus.augmentation.scenes import Scenes
-from breathbench_plugins.breathgru_plus.augmentation.signals import Random, T, amplitude, choice
+from breathbench_plugins.breathgru_plus.augmentation.signals import (
+    Random,
+    T,
+    amplitude,
+    at_level,
+    choice,
+    log_uniform,
+)
 from breathbench_plugins.breathgru_plus.augmentation.sources import Scene, Source, labelled_as
 from breathbench_plugins.breathgru_plus.features import features
 from breathbench_plugins.neural.optimiser import Excerpt
 from breathbench_plugins.neural.spectrum import STEP, Frames
-from breathbench_plugins.neural.targets import BACKGROUND, SPEECH, Targets
+from breathbench_plugins.neural.targets import BACKGROUND, BREATH, COUGH, SPEECH, Targets
 
 # Frames in an excerpt, up to a whole window. A few sizes, so that torch can reuse its plans.
 _LENGTHS = (100, 200, 300, 400, 400, 600, 600, 800, 800)
-# The loss of a false alarm in an excerpt of noise alone, against that of any other error.
-_NOISE_WEIGHT = 2
+_LONGEST = max(_LENGTHS) * STEP
+# The loss of a false alarm in noise alone, and of a missed breath or cough, against others.
+_NOISE_WEIGHT, _EVENT_WEIGHT = 4, 1.5
 
 
 class _Recent(Generic[T]):
@@ -43,7 +52,7 @@ class Batches:
     ) -> None:
         self._scenes, self._augment, self._bands = Scenes(sources, rooms), augment, bands
         self._recent = defaultdict[int, _Recent[Scene]](lambda: _Recent(3, 96))
-        self._recent_noises = _Recent[Samples](25, 128)
+        self._recent_noises, self._rumbles = _Recent[Samples](16, 128), _Recent[Samples](25, 16)
         # Recordings of noise alone, and the long silences of the others.
         alone = [s for s in sources if (s.targets & BACKGROUND).all()]
         self._noises = (
@@ -61,29 +70,29 @@ class Batches:
         frames = choice(random, _LENGTHS)
         drawn = [self._excerpt(random, frames) for _ in range(math.ceil(total / frames))]
         rows = features(np.stack([power for power, _ in drawn]))
-        return [
-            Excerpt(
-                row,
-                targets,
-                np.full(frames, _NOISE_WEIGHT if (targets == BACKGROUND).all() else 1, np.float32),
-            )
-            for row, (_, targets) in zip(rows, drawn, strict=True)
-        ]
+        return [Excerpt(row, t, _weights(t)) for row, (_, t) in zip(rows, drawn, strict=True)]
 
     def _excerpt(self, random: Random, frames: int) -> tuple[Frames, Targets]:
         if random.random() >= self._augment:
             sound, targets = self._scenes.recorded(random, frames)
             return spectrogram(sound, self._bands), targets
-        if random.random() < 0.08:
+        if random.random() < 0.1:
             sound, targets = labelled_as(self._noise(random, frames), BACKGROUND)
         else:
-            sound, targets = self._recent[frames].draw(
-                random, lambda: self._scenes.altered(random, frames)
-            )
+            sound, targets = self._scene(random, frames)
             if random.random() < 0.65:  # an event keeps its label even if this drowns it
                 harsh = (targets == SPEECH).any() and random.random() < 0.4
-                snr = random.uniform(-6, 12) if harsh else random.uniform(12, 42)
+                snr = random.uniform(-5, 12) if harsh else random.uniform(12, 42)
                 sound = sound + self._noise(random, frames) * np.float32(amplitude(-snr))
+            if random.random() < 0.15 and (targets == SPEECH).mean() > 0.1:  # distant voices
+                voices, said = self._scene(random, frames)
+                level = amplitude(random.uniform(-42, -24)) * ((said == SPEECH).mean() > 0.3)
+                sound = sound + at_level(voices, level)
+        if random.random() < 0.15:  # rumble, which may be far louder than the voice
+            rumble = self._rumbles.draw(
+                random, lambda: gusts(random, _LONGEST, log_uniform(random, 20, 100))
+            )
+            sound = sound + rumble[: len(sound)] * np.float32(amplitude(random.uniform(-15, 20)))
         power = through_channel(random, sound, self._bands)
         if random.random() < 0.06:  # a recorder's or an editor's digital silence at one end
             count = int(random.integers(1, frames // 3))
@@ -92,8 +101,18 @@ class Batches:
             power[end], targets[end] = 0, BACKGROUND
         return power, targets
 
+    def _scene(self, random: Random, frames: int) -> Scene:
+        return self._recent[frames].draw(random, lambda: self._scenes.altered(random, frames))
+
     def _noise(self, random: Random, frames: int) -> Samples:
-        longest, real = max(_LENGTHS) * STEP, self._noises[random.random() < 0.25]
-        noise = self._recent_noises.draw(random, lambda: draw_noise(random, longest, real))
-        start = int(random.integers(longest - frames * STEP + 1))
+        real = self._noises[random.random() < 0.25]
+        noise = self._recent_noises.draw(random, lambda: draw_noise(random, _LONGEST, real))
+        start = int(random.integers(_LONGEST - frames * STEP + 1))
         return noise[start : start + frames * STEP]
+
+
+def _weights(targets: Targets) -> NDArray[np.float32]:
+    usual = _NOISE_WEIGHT if (targets == BACKGROUND).all() else 1
+    return np.where((targets == BREATH) | (targets == COUGH), _EVENT_WEIGHT, usual).astype(
+        np.float32
+    )

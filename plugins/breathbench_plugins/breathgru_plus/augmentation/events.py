@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from breathbench import Samples
+from breathbench_plugins.breathgru_plus.augmentation.noises import gusts
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     FREQUENCIES,
     OCTAVES,
@@ -51,11 +52,14 @@ def draw_breath(random: Random, real: Sequence[Clip], frames: int) -> Scene:
         sound = (np.sqrt(1 - blend) * first + np.sqrt(blend) * last).astype(np.float32)
         sound, targets = labelled_as(sound * _envelope(random, len(sound)), BREATH)
     sound = at_level(sound, 1)
-    if random.random() < 0.08:
-        envelope = np.repeat(sound.reshape(-1, STEP).std(axis=1) * (targets == BREATH), STEP)
-        whistle = at_level(_wheeze(random, len(sound)) * envelope, 1)
-        sound += whistle * np.float32(amplitude(random.uniform(-12, 6)))
-    return Scene(sound, targets)
+    kind = random.random()
+    envelope = np.repeat(sound.reshape(-1, STEP).std(axis=1) * (targets == BREATH), STEP)
+    if kind < 0.08:
+        sound += at_level(_wheeze(random, len(sound)) * envelope, amplitude(random.uniform(-12, 6)))
+    elif kind < 0.2:  # it blows on the microphone
+        wind = gusts(random, len(sound), log_uniform(random, 80, 700))
+        sound += at_level(wind * envelope, amplitude(random.uniform(0, 18)))
+    return Scene(at_level(sound, 1), targets)
 
 
 def draw_event(random: Random, clip: Clip) -> Scene:

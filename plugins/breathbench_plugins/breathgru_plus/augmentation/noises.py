@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from breathbench import Samples
+from breathbench_plugins.breathgru_plus.augmentation.channel import in_room
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
+    FREQUENCIES,
     OCTAVES,
     Random,
     amplitude,
@@ -25,7 +27,7 @@ from breathbench_plugins.neural.spectrum import RATE, STEP
 
 
 def draw_noise(random: Random, length: int, real: Sequence[Clip]) -> Samples:
-    """At unit level: recorded or steady, and now and then with surges, hum, tones or knocks."""
+    """At unit level: recorded or steady, and now and then with other sounds on top."""
     if real and random.random() < 0.55:
         (source, start, stop), speed = choice(random, real), log_uniform(random, 0.6, 1.7)
         needed = int(length * speed / STEP) + 2
@@ -44,8 +46,16 @@ def draw_noise(random: Random, length: int, real: Sequence[Clip]) -> Samples:
         sound += _harmonics(random, np.full(length, pitch)) * log_uniform(random, 0.1, 3)
     if random.random() < 0.1:
         sound += _tones(random, length) * log_uniform(random, 0.5, 30)
-    if random.random() < 0.25:
-        sound += _knocks(random, length) * log_uniform(random, 2, 100)
+    if random.random() < 0.3:
+        sound += _knocks(random, length) * log_uniform(random, 1, 60)
+    if random.random() < 0.15:
+        sound += _rustle(random, length) * log_uniform(random, 0.5, 10)
+    if random.random() < 0.1:
+        sound += gusts(random, length, log_uniform(random, 50, 200)) * log_uniform(random, 1, 30)
+    if random.random() < 0.1:  # a machine repeats itself
+        sound = np.resize(sound[-int(log_uniform(random, 0.1, 1) * RATE) :], length)
+    if random.random() < 0.2:
+        sound = in_room(random, sound, (), random.uniform(-8, 10))
     return at_level(sound, 1)
 
 
@@ -70,6 +80,25 @@ def _tones(random: Random, length: int) -> Samples:
     return sound
 
 
+def gusts(random: Random, length: int, corner: float) -> Samples:
+    """Air or handling on a microphone: rough, at unit level, and mostly below `corner` Hz."""
+    spectrum = 1 / (1 + (FREQUENCIES / corner) ** random.uniform(2, 3.5))
+    level = wander(random, length, int(length / RATE * log_uniform(random, 1, 6)))
+    level = level * random.uniform(0, 9) + wander(random, length, 25 * length // RATE) * 3
+    return at_level(coloured_noise(random, length, spectrum) * amplitude(level), 1)
+
+
+def _rustle(random: Random, length: int) -> Samples:
+    """Paper, cloth, water or a creak: bouts of tiny clicks, as restless as speech but unvoiced."""
+    sound, rate = np.zeros(length, np.float32), log_uniform(random, 15, 600)
+    for _ in range(random.integers(1, 4)):
+        bouts = wander(random, length, int(length / RATE * log_uniform(random, 1, 10)))
+        clicks = random.random(length, np.float32) < rate / RATE * (bouts > random.uniform(-1, 1))
+        strengths = random.standard_normal(length, np.float32) ** 3 * amplitude(4 * bouts)
+        sound += at_level(filtered(clicks * strengths, colouring(random, 9)), 1)
+    return at_level(sound, 1)
+
+
 def _surging(random: Random, sound: Samples) -> Samples:
     """Wind, waves or traffic: rougher than a breath, and without its resonances."""
     seconds = len(sound) / RATE
@@ -83,9 +112,10 @@ def _surging(random: Random, sound: Samples) -> Samples:
 def _knocks(random: Random, length: int) -> Samples:
     """Ticks, crackles, taps and thumps: sudden, and soon gone."""
     sound = np.zeros(length, np.float32)
-    gap, decay = log_uniform(random, 0.08, 3) * RATE, log_uniform(random, 0.001, 0.04) * RATE
-    regular, slope = random.random() < 0.35, OCTAVES * random.uniform(-9, 3)
-    timbre = colouring(random, 6) * amplitude(slope + random.normal(0, 4, len(OCTAVES)))
+    gap, decay = log_uniform(random, 0.08, 3) * RATE, log_uniform(random, 0.001, 0.08) * RATE
+    regular, slope = random.random() < 0.45, OCTAVES * random.uniform(-9, 3)
+    ringing = random.normal(0, random.uniform(2, 12), len(OCTAVES))
+    timbre = colouring(random, 6) * amplitude(slope + ringing)
     attack = log_uniform(random, 0.001, 0.05) * RATE
     time = np.arange(int(attack + 8 * decay)) - attack
     envelope = np.exp(np.minimum(4 * time / attack, -time / decay))

@@ -8,6 +8,7 @@ from breathbench import Samples
 from breathbench_plugins.breathgru_plus.augmentation.channel import in_room
 from breathbench_plugins.breathgru_plus.augmentation.events import draw_breath, draw_event
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
+    OCTAVES,
     Random,
     amplitude,
     at_level,
@@ -30,7 +31,7 @@ from breathbench_plugins.neural.spectrum import STEP
 from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, COUGH, SPEECH, Targets, runs
 
 # Lengths are in frames, and levels in dB. A pause that is shorter than this is part of the speech.
-_PAUSE, _PAUSE_IN_TURN = 25, 70
+_PAUSE, _PAUSE_IN_TURN = 25, 100
 
 
 class Scenes:
@@ -53,17 +54,17 @@ class Scenes:
         speed = log_uniform(random, 0.82, 1.25) if random.random() < 0.6 else 1
         needed, kind = int(frames * speed) + 2, random.random()
         source, start = (self._wordless if kind < 0.25 else self._speech).draw(random, needed)
-        distant = kind > 0.86 and bool(source.phrases)
         if kind < 0.52 or not source.phrases:
             scene = _excerpt(random, source, start, needed)
         elif kind < 0.55:
             scene = self._breathing(random, needed)
+        elif kind < 0.83:
+            scene = self._reading(random, source, needed)
         else:
-            scene = (self._conversation if distant else self._reading)(random, source, needed)
+            scene = self._conversation(random, source, needed)
         sound, targets = joined([scene if speed == 1 else scene.at_speed(speed)], frames)
-        if distant or random.random() < 0.25:
-            direct = random.uniform(-8, 6) if distant else random.uniform(-2, 20)
-            sound = in_room(random, sound, self._rooms, direct)
+        if random.random() < 0.3:
+            sound = in_room(random, sound, self._rooms, random.uniform(-6, 20))
         return Scene(sound, _bridged(targets, _PAUSE, [BACKGROUND]))
 
     def _reading(self, random: Random, source: Source, frames: int) -> Scene:
@@ -75,7 +76,10 @@ class Scenes:
         while sum(len(part.targets) for part in parts) < frames:
             if speaking:
                 other = self._speech.draw(random, 1)[0] if random.random() < 0.1 else source
-                parts += [_phrase(random, other) for _ in range(1 + (random.random() < 0.3))]
+                parts += [
+                    _phrase(random, other, int(random.integers(30, 300)))
+                    for _ in range(1 + (random.random() < 0.3))
+                ]
             elif uneven:  # as an editor or a noise suppressor leaves it
                 parts += [
                     part if part.sound.any() else self._silence(random, len(part.targets), floor)
@@ -104,7 +108,7 @@ class Scenes:
             events += [breath(60)] * (random.random() < 0.2)
         else:
             events += [breath(150) for _ in range(1 + (random.random() < 0.1))]
-        pause = [_gap(random, 1, 35)]
+        pause = [_gap(random, 2.5, 35)]
         for number, event in enumerate(events, 1):
             pause += [event, _gap(random, 2 if number == len(events) else 6, 30)]
         return pause
@@ -127,26 +131,40 @@ class Scenes:
 
     def _conversation(self, random: Random, source: Source, frames: int) -> Scene:
         """Turns of any length and level, which may overlap. A turn includes its short pauses."""
-        sound, targets = labelled_as(np.zeros(frames * STEP, np.float32), BACKGROUND)
-        at = int(random.integers(frames)) * (random.random() < 0.4)
+        slope = colouring(random, 3) * amplitude(OCTAVES * random.uniform(-8, -1))
+        level = amplitude(random.uniform(-45, -15))
+        sound = at_level(coloured_noise(random, frames * STEP, slope), level)
+        targets, hiss = np.full(frames, BACKGROUND, np.uint8), rms(np.diff(sound))
+        wait, longest = (400, 100) if random.random() < 0.3 else (90, 900)  # a lull, or a debate
+        at = int(random.integers(frames)) * (random.random() < wait / 400)
         while at < frames - 10 and source.phrases:
-            start = choice(random, source.phrases)[0]
-            length = min(round(log_uniform(random, 25, 900)), frames - at)
-            turn = source.cut(start, start + length)
-            labels, stop = _bridged(turn.targets, _PAUSE_IN_TURN, None), at + len(turn.targets)
-            voice = filtered(faded(turn.sound, 2 * STEP), colouring(random, 3))
-            sound[at * STEP : stop * STEP] += (
-                voice * amplitude(random.uniform(-18, 3)) / source.level
-            )
-            labels[(labels != SPEECH) & (labels != BACKGROUND)] = ANY
+            length = round(log_uniform(random, 25, longest))
+            voice, said = joined([_turn(random, source, length)], frames - at)
+            voice = filtered(faded(voice, 2 * STEP), colouring(random, 3))
+            voice *= amplitude(random.uniform(-12, 4))
+            labels, stop = _bridged(said.copy(), _PAUSE_IN_TURN, None), at + len(said)
+            for a, b in runs(said == BREATH):  # one that stands out is still a breath
+                if rms(np.diff(voice[a * STEP : b * STEP])) > 4 * hiss:
+                    labels[a:b] = BREATH
+            sound[at * STEP : stop * STEP] += voice
             targets[at:stop] = np.where(targets[at:stop] == SPEECH, SPEECH, labels)
-            overlap = random.random() < 0.35
-            at = max(stop + round(random.exponential(100)) * (-1 if overlap else 1), at + 10)
-            source = self._speech.draw(random, 1)[0]
-        slope = colouring(random, 3) / np.arange(1, 202) ** random.uniform(0.3, 1.3)
-        tone = at_level(coloured_noise(random, len(sound), slope), 1)
-        sound += tone * np.float32(amplitude(random.uniform(-35, -12)))
-        return Scene(sound, _bridged(targets, _PAUSE_IN_TURN // 2, None))
+            gap = -random.exponential(80) if random.random() < 0.35 else random.exponential(wait)
+            at, source = max(stop + round(gap), at + 10), self._speech.draw(random, 1)[0]
+        return Scene(sound, _bridged(targets, _PAUSE_IN_TURN * 2 // 3, [BACKGROUND]))
+
+
+def _turn(random: Random, source: Source, frames: int) -> Scene:
+    """Fluent speech, or scraps of it with hesitations between."""
+    if random.random() < 0.4:
+        start = choice(random, source.phrases)[0]
+        return source.cut(start, start + frames).times(1 / source.level)
+    parts = [_phrase(random, source, min(frames, 200))]
+    while sum(len(part.targets) for part in parts) < frames:
+        scrap = _phrase(random, source, round(log_uniform(random, 25, 250)))
+        parts += [_gap(random, 15, _PAUSE_IN_TURN), scrap.times(amplitude(random.normal(0, 3)))]
+    sound, targets = joined(parts)
+    tone = coloured_noise(random, len(sound), source.room_tone / source.level)
+    return Scene(sound + tone * np.repeat(targets == BACKGROUND, STEP), targets)
 
 
 def _pool(sources: Sequence[Source]) -> Pool[Source]:
@@ -163,9 +181,9 @@ def _excerpt(random: Random, source: Source, start: int, frames: int) -> Scene:
     return scene.times(1 / source.level)
 
 
-def _phrase(random: Random, source: Source) -> Scene:
-    """Up to three seconds of speech, which may be cut in the middle of a word."""
-    (start, stop), length = choice(random, source.phrases), int(random.integers(30, 300))
+def _phrase(random: Random, source: Source, length: int) -> Scene:
+    """Up to so many frames of speech, which may be cut in the middle of a word."""
+    start, stop = choice(random, source.phrases)
     spare = max(stop - start - length, 0)
     start += choice(random, [0, spare, int(random.integers(spare + 1))])
     before, after = random.integers(3, size=2)
