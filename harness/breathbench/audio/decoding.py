@@ -110,7 +110,8 @@ class Decoder:
             if container.format.name == "mp3" or stream.codec_context.rate not in _RATES:
                 raise _UnusableError("holds no samples. Record or export it again, or remove it")
             self.rate, held = stream.codec_context.rate, np.empty((0, 1), np.float32)
-        if (length := self.count / self.rate) < stated - _SLACK:
+        slack = 0.01 if container.format.name == "aiff" else _SLACK  # it counts its samples
+        if (length := self.count / self.rate) < stated - slack:
             raise _UnusableError(
                 f"is cut off after {length:.2f} s of {stated:.2f} s. {_COPY_AGAIN}"
             )

@@ -12,8 +12,9 @@ import pytest
 import soundfile
 
 from breathbench import InputError, load_dataset, read_audio
-from breathbench.audio import decoding, probing, stream_audio
+from breathbench.audio import decoding, probing
 from breathbench.audio.probing import probe_audio
+from breathbench.audio.reading import stream_audio
 from breathbench.dataset.discovery import find_audio
 
 # Extension -> FFmpeg's encoder.
@@ -193,6 +194,14 @@ def test_a_cut_off_file_is_refused(tmp_path, extension):
     path = save(tmp_path / f"a.{extension}", noise, 16_000)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(InputError, match=f"a.{extension}: .*(cut off|damaged)"):
+        probe_audio(path)
+
+
+@pytest.mark.parametrize("extension", ["aiff", "rf64", "w64"])
+def test_a_file_that_lacks_only_its_last_moment_is_refused(tmp_path, extension):
+    path = save(tmp_path / f"a.{extension}", chirp(16_000), 16_000)
+    path.write_bytes(path.read_bytes()[:-1_000])
+    with pytest.raises(InputError, match="cut off"):
         probe_audio(path)
 
 

@@ -128,6 +128,17 @@ def test_a_result_records_its_channel(study, people, cli, tmp_path):
     assert [s.start for s in saved] == pytest.approx([s.start for s in expected])
 
 
+def test_training_learns_from_the_chosen_channel(study, people, cli, tmp_path):
+    (mono := tmp_path / "mono").mkdir()
+    shutil.copyfile(people[0].audio, mono / "a.flac")
+    shutil.copyfile(study / "a.txt", mono / "a.txt")
+    for folder, flags in (study, ("--channel", 2)), (mono, ()):
+        trained = cli("train", "autoencoder", folder, "--out", f"{folder}-model", *flags)
+        assert trained.exit_code == 0, trained.output
+    first, second = (path.read_bytes() for path in tmp_path.glob("*-model/*.safetensors"))
+    assert first == second
+
+
 @pytest.mark.parametrize("gains", [(1, 1), (0, 1), (-1, 1)])
 def test_a_stereo_copy_is_known_for_a_duplicate(tmp_path, voices, gains):
     write(tmp_path / "mono.wav", voices[0])
