@@ -133,7 +133,7 @@ def test_training_learns_from_the_chosen_channel(study, people, cli, tmp_path):
     shutil.copyfile(people[0].audio, mono / "a.flac")
     shutil.copyfile(study / "a.txt", mono / "a.txt")
     for folder, flags in (study, ("--channel", 2)), (mono, ()):
-        trained = cli("train", "autoencoder", folder, "--out", f"{folder}-model", *flags)
+        trained = cli("train", folder, "-s", "autoencoder", "--out", f"{folder}-model", *flags)
         assert trained.exit_code == 0, trained.output
     first, second = (path.read_bytes() for path in tmp_path.glob("*-model/*.safetensors"))
     assert first == second
