@@ -14,8 +14,8 @@ from breathbench.core.problems import Problems, encoding_hint
 from breathbench.core.segments import Segment
 from breathbench.files.guard import unedited_outputs
 from breathbench.files.text import REVIEW_RECORD, files_in, read_bytes, read_text
-from breathbench.labels.annotation import Annotation, LabelFile, NotLabelsError, Row
-from breathbench.labels.formats import EXTENSIONS, UNREAD, format_of, parse_file
+from breathbench.labels.annotation import Annotation, NotLabelsError, Row
+from breathbench.labels.formats import EXTENSIONS, UNREAD, format_of
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_names, split_extension
@@ -26,31 +26,10 @@ _PAPERWORK = re.compile(
     r"(?![a-z]).*",
     re.IGNORECASE,
 )
+_UNKNOWN_TYPE = "of no known type. If it is a table of labels, call it .txt"
 _TWO_TIMES = re.compile(r"\d[.,]\d+[\t ;|,]+\d+[.,]\d")
-# Any file that is neither read nor one of these could hold labels, and is named in a note.
-_NOT_LABELS = AUDIO_EXTENSIONS | {
-    f".{name}"
-    for name in [
-        "png",
-        "jpg",
-        "jpeg",
-        "gif",
-        "svg",
-        "webp",
-        "heic",
-        "md",
-        "html",
-        "toml",
-        "py",
-        "pyc",
-        "ipynb",
-        "r",
-        "sh",
-        "ini",
-        "db",
-        "lock",
-    ]
-}
+# Any file that is neither read nor audio nor one of these could hold labels, and is named in a note.
+_NOT_LABELS = re.compile(r"\.(png|jpe?g|gif|svg|webp|heic|md|html|toml|pyc?|ipynb|r|sh|ini|db)")
 
 
 class RecordingRows(NamedTuple):
@@ -175,9 +154,7 @@ def folder_entries(
     }
     for path in files:
         if path not in formats and path not in interpreter.uems_used and not _is_paperwork(path):
-            what = UNREAD.get(
-                path.suffix.lower(), "of no known type. If it is a table, call it .txt"
-            )
+            what = UNREAD.get((path.suffix or path.name).lower(), _UNKNOWN_TYPE)
             passed[path] = f"that is {what}"
     for why in dict.fromkeys(passed.values()):
         shown = listing(path.relative_to(folder) for path in passed if passed[path] == why)
@@ -187,21 +164,17 @@ def folder_entries(
 
 def note_unnamed(folder: Path, named: Collection[Path], manifest: Path) -> None:
     """Point out the files in a folder that could hold labels and that its manifest leaves out."""
-
-    def could_hold_labels(path: Path) -> bool:
-        if not format_of(path):
-            return path.suffix.lower() != ".uem" or path.parent not in rttm_folders
-        try:
-            parse_file(LabelFile(path, Reading()))
-        except InputError as error:
-            return not isinstance(error, NotLabelsError)
-        return True
-
+    # A UEM is read with the RTTM beside it.
     rttm_folders = {path.parent for path in named if path.suffix.lower() == ".rttm"}
-    others = [path for path in _possible_labels(folder) if path not in named and path != manifest]
-    if others := [path for path in others if not _is_paperwork(path) and could_hold_labels(path)]:
+    others = [
+        path
+        for path in _possible_labels(folder)
+        if not (path in named or path == manifest or _is_paperwork(path))
+        and not (path.suffix.lower() == ".uem" and path.parent in rttm_folders)
+    ]
+    if others:
         shown = listing(path.relative_to(folder) for path in others)
-        note(f"{manifest} does not name the label files {shown}: left out.")
+        note(f"{manifest} does not name {shown}: left out.")
 
 
 def resolve_names(
@@ -279,8 +252,8 @@ def _plain_ids(names: Iterable[str]) -> dict[str, str]:
 
 def _possible_labels(folder: Path) -> list[Path]:
     """Without the files of result folders, which users save beside their data."""
-    files = [path for path in files_in(folder) if path.suffix.lower() not in _NOT_LABELS]
-    files = [path for path in files if not _is_summary(path)]
+    files = [path for path in files_in(folder) if path.suffix.lower() not in AUDIO_EXTENSIONS]
+    files = [f for f in files if not (_NOT_LABELS.fullmatch(f.suffix.lower()) or _is_summary(f))]
     if (folder / REVIEW_RECORD).is_file():
         files = [path for path in files if path.suffix == ".TextGrid"]
     for result in [file.parent for file in files if file.name == "result.json"]:

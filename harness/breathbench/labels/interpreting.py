@@ -13,7 +13,7 @@ from breathbench.files.escaping import plain
 from breathbench.labels.annotation import Annotation, LabelFile, Row, located
 from breathbench.labels.classes import BACKGROUND, TARGETS, folded, usual_class
 from breathbench.labels.formats import FORMATS, parse_file
-from breathbench.labels.formats.nist import UNTIL_THE_END, outside_uem, read_uems
+from breathbench.labels.formats.nist import UNTIL_THE_END, read_uems, within_uems
 from breathbench.labels.mapping import Classifier
 from breathbench.labels.options import Reading
 from breathbench.labels.tables.columns import stated_columns
@@ -42,8 +42,8 @@ class Interpreter:
         self.uems_used: set[Path] = set()
         # File -> its format, columns and unit, and whether that unit is only assumed.
         self._kinds: dict[Path, tuple[str, bool]] = {}
-        # Kind of file -> those that were read, and each label in them with its class.
-        self._read: dict[str, tuple[dict[Path, None], dict[tuple[str | None, str], None]]] = {}
+        # Kind of file -> those that were read, and the labels in them by class.
+        self._read: dict[str, tuple[dict[Path, None], dict[str, dict[str, None]]]] = {}
         # Label -> the file, place and tier where it first occurs.
         self._unknown: dict[str, tuple[Path, int | str, str]] = {}
         # What was noticed -> the first file in which it was.
@@ -52,21 +52,11 @@ class Interpreter:
     def parse(self, path: Path) -> Annotation:
         """A file's rows as written. A reference's RTTM gains `ignore` rows from a UEM beside it."""
         format, found = parse_file(LabelFile(path, self._reading, self._predictions))
-        kind = (
-            f"{format.title}{f' ({found.layout})' if found.layout else ''}, times in {found.unit}"
-        )
         if format is FORMATS["rttm"] and not self._predictions:
-            rows, uems = list(found.rows), {}
-            for name in found.recordings or [""]:
-                uems[name], ignored = outside_uem(path, name, self._read_uems(path.parent))
-                rows += ignored
-            if used := set(filter(None, uems.values())):
-                if lacking := [name for name, uem in uems.items() if not uem]:
-                    self._note(
-                        path, f"no UEM lists {listing(lacking)}, so all their time is scored"
-                    )
-                self.uems_used |= used
-                found, kind = found._replace(rows=rows), f"{kind}, ignoring time outside the UEM"
+            found, used = within_uems(path, found, self._read_uems(path.parent))
+            self.uems_used |= used
+        layout = f" ({found.layout})" if found.layout else ""
+        kind = f"{format.title}{layout}, times in {found.unit}"
         self._kinds[path] = kind + " (assumed)" * found.unit_assumed, found.unit_assumed
         return found
 
@@ -98,9 +88,7 @@ class Interpreter:
             names = [tier for tier in marking if folded(tier) not in self._tiers]
             if len(names) > 1 and label not in (None, BACKGROUND) and not alternatives:
                 shown = listing(map(quoted, names))
-                self._note(
-                    path, f"tiers {shown} all mark {label} and are combined; --tier picks one"
-                )
+                self._note(path, f"tiers {shown} all mark {label}; --tier picks one of them")
         return rows
 
     def segments(self, path: Path, rows: Sequence[Row], duration: float | None) -> list[Segment]:
@@ -122,7 +110,7 @@ class Interpreter:
                 self.problems.append(located(path, place, f"{error}{fix}"))
                 continue
             if start != end:
-                mapping[label, written] = None
+                mapping.setdefault(label or "unknown", {})[written] = None
             if label == BACKGROUND:
                 continue
             if start == end:
@@ -149,14 +137,8 @@ class Interpreter:
         for kind, (files, mapping) in self._read.items():
             more = f" and {len(files) - 1} more" if len(files) > 1 else ""
             lines.append(f"{next(iter(files)).name}{more}: {kind}")
-            classes = {
-                target or "unknown": [quoted(label) for to, label in mapping if to == target]
-                for target in (*TARGETS, None)
-            }
-            if shown := [
-                f"{listing(labels, 5)} -> {to}" for to, labels in classes.items() if labels
-            ]:
-                lines.append("  " + "; ".join(shown))
+            shown = [f"{listing(map(quoted, labels), 5)} -> {to}" for to, labels in mapping.items()]
+            lines += ["  " + "; ".join(shown)] * bool(shown)
         return lines
 
     def _note(self, path: Path, message: str) -> None:
@@ -184,9 +166,8 @@ class Interpreter:
                 kept |= {row.tier for row in annotation.rows if self.classifier.names_a_class(row)}
                 kept |= {tier for tier in annotation.tiers if usual_class(tier) == BREATH}
             if others := sorted({row.tier for row in annotation.rows} - kept):
-                self._note(
-                    path, f"not reading tier {listing(map(quoted, others))}; --tier adds one"
-                )
+                shown = listing(map(quoted, others))
+                self._note(path, f"not reading tier {shown}; --tier adds one")
         return [row for row in annotation.rows if row.tier in kept]
 
     def _refuse_alternatives(self, path: Path, annotation: Annotation) -> None:

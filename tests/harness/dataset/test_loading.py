@@ -133,7 +133,7 @@ def test_what_a_manifest_leaves_out_is_named(make, caplog):
     assert list(find_audio([folder])) == ["a"]
     assert "does not list b.wav" in caplog.text
     load_dataset(make(files={"manifest.csv": "audio,labels\na.wav,a.txt", "ages.csv": "id,age"}))
-    assert "does not name the label files b.txt:" in caplog.text
+    assert "does not name ages.csv, b.txt:" in caplog.text
 
 
 def test_rows_of_a_manifest_can_share_a_table(make):

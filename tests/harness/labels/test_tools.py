@@ -10,7 +10,13 @@ import pytest
 from breathbench import InputError, Reading, read_collection, read_labels, score, validate
 
 CASES = Path(__file__).parent / "cases"
-REFUSED = {"icbhi-cycles": "--columns", "textgrid-binary": "binary TextGrid"}
+REFUSED = {
+    "kaldi-segments": "Kaldi",
+    "label-studio-csv": "as JSON",
+    "mfa-json": "TextGrids",
+    "icbhi-cycles": "--columns",
+    "textgrid-binary": "binary TextGrid",
+}
 TAKE = [(0.5, 0.9, "breath"), (1, 3.2, "speech")]
 ROWS = "0.5\t0.9\tbreath\n1\t3.2\tspeech\n"
 
@@ -91,10 +97,6 @@ BORIS = "Observation id\tMedia file\tBehavior\tBehavior type\tStart (s)\tStop (s
         ),
         ("a.lab", "signal a\nnfields 1\n#\n0.5 26 sil\n0.9 26 b\n1.0 26\n3.2 26 speech\n"),
         ("a.lab", "5000000 9000000 x^sil-b+a=x/A:1\n10000000 32000000 speech[2]\n"),
-        (
-            "a.txt",
-            "SPEAKER a 1 0.5 0.4 <NA> <NA> b <NA>\nSPEAKER a 1 1 2.2 <NA> <NA> speech <NA>\n",
-        ),
         ("a.txt", "0.5\t0.9\t0.4\tb\n1.0\t3.2\t2.2\tspeech\n"),
         ("a.txt", "t\t\t0.5\t0.9\tb\ta.eaf\t/x/a.eaf\nt\t\t1\t3.2\tspeech\ta.eaf\t/x/a.eaf\n"),
         (
@@ -160,7 +162,7 @@ def test_other_layouts(write, name, text):
         ("a.txt", "500.5\t900.5\tbreath\n", "--time-unit ms"),
         ("a.txt", "50\t90\tbreath\n", "--time-unit ms"),
         ("a.json", '[{"start": 16000, "end": 51200}]', "--time-unit 16000Hz"),
-        ("a.phn", "0 16000 sil\n16000 51200 aa\n", "TIMIT.*--time-unit 16000Hz"),
+        ("a.phn", "0 16000 sil\n16000 51200 aa\n", "--time-unit 16000Hz"),
         ("a.lab", "48000 288001 speech\n", "--time-unit 16000Hz"),
         ("a.txt", "O.5 1.O breath\n2 3 breath\n", "line 1: 'O.5' is not a time"),
         ("a.txt", "O.5\t1.O\tb\n2\t3\tb\n", "line 1: 'O.5' is not a time"),
@@ -170,6 +172,7 @@ def test_other_layouts(write, name, text):
         ("a.csv", "#REF!,#REF!,#REF!\n2,3,breath\n", "line 1: '#REF!' is not a time"),
         ("a.csv", "start;end;label\n2;3;breath\n#¡REF!\n", "line 3: '#¡REF!' is not a time"),
         ("a.srt", "1\n00:00:00,500 -> 00:00:00,900\nbreath\n", "line 1: a cue needs"),
+        ("a.txt", "SPEAKER a 1 0.5 0.4 <NA> <NA> b <NA>\n", "this is RTTM"),
         ("a.trs", "<Trans/>", "Transcriber"),
         ("a.aup3", "", "Audacity project"),
         ("a.txt", '#!MLF!#\n"*/a.lab"\n0 5000000 sil\n.\n', "master label file"),

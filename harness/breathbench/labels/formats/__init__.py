@@ -21,7 +21,7 @@ from breathbench.labels.tables.cells import SPREADSHEETS
 
 class Format(NamedTuple):
     title: str
-    # The first is the one that is written. One without a dot is a file's whole name.
+    # The first is the one that is written.
     extensions: tuple[str, ...]
     parse: Callable[[LabelFile], Annotation]
     write: Callable[[Output], str] | None = None
@@ -31,15 +31,11 @@ class Format(NamedTuple):
     transcript: bool = False
 
 
+_TABLES = (".csv", ".tsv", ".tab", ".gt", ".ann")
 # The key is what `--format` takes.
 FORMATS = {
     "audacity": Format("Table", (".txt",), delimited.parse_delimited, delimited.write_audacity),
-    "csv": Format(
-        "Table",
-        (".csv", ".tsv", ".tab", ".gt", ".ann"),
-        delimited.parse_delimited,
-        delimited.write_csv,
-    ),
+    "csv": Format("Table", _TABLES, delimited.parse_delimited, delimited.write_csv),
     "textgrid": Format(
         "TextGrid",
         (".TextGrid",),
@@ -47,15 +43,13 @@ FORMATS = {
         textgrid.write_textgrid,
         textgrid.OPENING,
     ),
-    "rttm": Format("RTTM", (".rttm",), nist.parse_rttm, nist.write_rttm, nist.RTTM_OPENING),
+    "rttm": Format("RTTM", (".rttm",), nist.parse_rttm, nist.write_rttm),
     "json": Format("JSON", (".json",), json.parse_json, json.write_json),
     "workbook": Format("Workbook", SPREADSHEETS, delimited.parse_workbook),
-    "label-studio": Format("CSV", (), json.parse_label_studio_csv, opening=json.LABEL_STUDIO_CSV),
     "elan": Format("ELAN", (".eaf",), elan.parse_elan),
     "lab": Format("HTK or xlabel", (".lab",), lab.parse_lab),
-    "timit": Format("TIMIT", (".phn", ".wrd"), lab.parse_timit, transcript=True),
+    "timit": Format("TIMIT", (".phn", ".wrd"), delimited.parse_delimited, transcript=True),
     "ctm": Format("CTM", (".ctm",), nist.parse_ctm, transcript=True),
-    "kaldi": Format("Kaldi", ("segments",), nist.parse_kaldi, transcript=True),
     "subtitles": Format(
         "Subtitles", (".srt", ".vtt"), subtitles.parse_subtitles, None, subtitles.OPENING, True
     ),
@@ -64,7 +58,7 @@ FORMATS = {
 WRITTEN = {name: format.extensions[0] for name, format in FORMATS.items() if format.write}
 EXTENSIONS = {name.lower(): format for format in FORMATS.values() for name in format.extensions}
 
-# Well-known formats that are not read: their extensions -> what they are, and the way out.
+# Well-known formats that are not read: their extensions or names -> what they are, and the way out.
 _UNREAD = {
     ".aup .aup3": "an Audacity project. Choose File > Export > Labels",
     ".rpp": "a Reaper project. Export its regions as CSV",
@@ -77,6 +71,7 @@ _UNREAD = {
     ".par": "a BAS Partitur file. Convert it to a TextGrid",
     ".collection .intervaltier": "a Praat object. Save its labels as a TextGrid",
     ".mlf": "an HTK master label file. Split it into .lab files with HLEd",
+    "segments": "Kaldi's segments. Call it segments.txt, and add --columns -,recording,start,end",
     ".stm": "a NIST STM transcript. Convert it to RTTM or CSV",
     ".uem": "a NIST UEM, the time to score. Keep it beside the reference's RTTM, and name that",
     ".ass .ssa .sbv .ttml .lrc": "a kind of subtitles that is not read. Convert it to SubRip",
@@ -91,12 +86,12 @@ UNREAD = {name: what for names, what in _UNREAD.items() for name in names.split(
 
 
 def format_of(path: Path) -> Format | None:
-    return EXTENSIONS.get((path.suffix or path.name).lower())
+    return EXTENSIONS.get(path.suffix.lower())
 
 
 def parse_file(file: LabelFile) -> tuple[Format, Annotation]:
     """A file in any format. One with an unknown extension is read as a table."""
-    if what := UNREAD.get(file.path.suffix.lower()):
+    if what := UNREAD.get((file.path.suffix or file.path.name).lower()):
         raise NotLabelsError(f"{file.path}: is {what}.")
     format = format_of(file.path) or FORMATS["csv"]
     if format.parse is delimited.parse_delimited:

@@ -1,7 +1,6 @@
-"""JSON: our own output, tables of segments, the Montreal Forced Aligner's and Label Studio's."""
+"""JSON: our own output, tables of segments, and Label Studio's exports."""
 
 import json
-import re
 from typing import Any
 
 from breathbench.labels.annotation import (
@@ -9,18 +8,13 @@ from breathbench.labels.annotation import (
     LabelFile,
     Output,
     ParseError,
-    Row,
     UnrecognisedError,
 )
 from breathbench.labels.formats.label_studio import Object, as_text, is_task, objects, parse_tasks
 from breathbench.labels.options import Reading
-from breathbench.labels.tables.cells import split_text
 from breathbench.labels.tables.checks import check_other_columns
 from breathbench.labels.tables.columns import named_columns
 from breathbench.labels.tables.rows import Table, read_rows
-from breathbench.labels.times import parse_time
-
-LABEL_STUDIO_CSV = re.compile(r'[^\n]*\bannotation_id\b[^\n]*\n.*?"\[\{""', re.DOTALL)
 
 
 def parse_json(file: LabelFile) -> Annotation:
@@ -34,7 +28,7 @@ def parse_json(file: LabelFile) -> Annotation:
             rows=[r._replace(recording=name) for r in found.rows], recordings=[name]
         )
     if isinstance(content, dict) and isinstance(content.get("tiers"), dict):
-        return _aligner_tiers(content["tiers"])
+        raise UnrecognisedError("this is the Montreal Forced Aligner's JSON. Use its TextGrids")
     items = content if isinstance(content, list) else _records(content, reading)
     if any(map(is_task, items)):
         return parse_tasks(objects(items, "the export"))
@@ -44,15 +38,6 @@ def parse_json(file: LabelFile) -> Annotation:
         "this is neither a Label Studio export nor a list of objects with start, end and label. "
         "If they have other names, give those, as in --columns start=from_s,end=to_s"
     )
-
-
-def parse_label_studio_csv(file: LabelFile) -> Annotation:
-    """JSON-MIN with a column for each key."""
-    (_, header), *body = split_text(
-        file.text, "\t" if "\t" in file.text.partition("\n")[0] else ","
-    )
-    rows = ([_load(cell) if cell.startswith("[{") else cell for cell in row] for _, row in body)
-    return parse_tasks([dict(zip(header, row, strict=False)) for row in rows])
 
 
 def write_json(labels: Output) -> str:
@@ -113,18 +98,3 @@ def _segments(items: object, reading: Reading, unit: str | None = None) -> Annot
     notes = check_other_columns(table, columns, reading.columns)
     found = read_rows(table, columns, reading.time_unit)
     return found._replace(notes=[*notes, *found.notes])
-
-
-def _aligner_tiers(tiers: Object) -> Annotation:
-    rows = []
-    for name, tier in tiers.items():
-        entries = tier.get("entries") if isinstance(tier, dict) else None
-        for number, entry in enumerate(entries if isinstance(entries, list) else [None], 1):
-            place = f"tier {name[:60]!r}, entry {number}"
-            if not (isinstance(entry, list) and len(entry) in (2, 3)):
-                raise ParseError("expected entries of start, end and label", place)
-            start, end = (parse_time(as_text(time), place) for time in (entry[0], entry[-2]))
-            rows.append(Row(start, end, as_text(entry[-1]), place, tier=name))
-    return Annotation(
-        [row for row in rows if row.label], tiers=list(tiers), layout="aligner's tiers"
-    )

@@ -1,4 +1,4 @@
-"""Phoneticians' label files: HTK, MIREX and xlabel `.lab`, and TIMIT's `.phn` and `.wrd`."""
+"""`.lab` files, as HTK, MIREX and xlabel write them."""
 
 import re
 
@@ -6,7 +6,6 @@ from breathbench.files.text import LONGEST_RECORDING
 from breathbench.labels.annotation import Annotation, LabelFile, ParseError, Row
 from breathbench.labels.tables.cells import Line, split_words
 from breathbench.labels.tables.layout import parse_lines
-from breathbench.labels.tables.rows import Table, read_rows
 from breathbench.labels.times import UNITS, parse_time
 
 # xlabel's header ends with `#`. Its first row is an end time and a colour.
@@ -40,14 +39,6 @@ def parse_lab(file: LabelFile) -> Annotation:
         rows = [Row(a * unit, b * unit, text.partition(" ")[0], at) for a, b, text, at, *_ in rows]
         found = found._replace(rows=rows, unit="100ns", unit_assumed=False)
     return found._replace(rows=[row._replace(label=_phone(row.label)) for row in found.rows])
-
-
-def parse_timit(file: LabelFile) -> Annotation:
-    if not file.reading.time_unit:
-        raise ParseError("TIMIT's format counts samples. Add their rate: --time-unit 16000Hz")
-    table = Table([], 1, split_words(file.text, 2))
-    found = read_rows(table, {"start": 0, "end": 1, "label": 2}, file.reading.time_unit)
-    return found._replace(rows=[row._replace(spoken=True) for row in found.rows])
 
 
 def _xlabel(lines: list[Line]) -> Annotation:

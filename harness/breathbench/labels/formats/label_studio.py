@@ -1,4 +1,4 @@
-"""Label Studio's exports: JSON, JSON-MIN and CSV, and the `completions` of its older versions."""
+"""Label Studio's exports: JSON, JSON-MIN, and the `completions` of its older versions."""
 
 import re
 from collections.abc import Iterator

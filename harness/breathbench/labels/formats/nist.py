@@ -1,11 +1,11 @@
-"""Formats of speech recognition and diarisation: NIST's RTTM, UEM and CTM, and Kaldi's segments."""
+"""NIST's formats for diarisation and speech recognition: RTTM, UEM and CTM."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from breathbench.core.errors import InputError
+from breathbench.core.errors import InputError, listing
 from breathbench.core.problems import quoted
 from breathbench.core.segments import IGNORE, LATEST_TIME, SPEECH
 from breathbench.files.text import read_text
@@ -22,7 +22,6 @@ from breathbench.labels.pairing import split_extension
 from breathbench.labels.tables.cells import Line, split_words
 from breathbench.labels.times import is_time, parse_time
 
-RTTM_OPENING = re.compile(r"(SPEAKER|SPKR-INFO)\s.*\s<NA>\s")
 _SOUNDS = ("SPEAKER", "LEXEME", "NOSCORE", "NON-LEX", "NON-SPEECH")
 # These describe speakers, or the structure of what was said. They mark no sound.
 _METADATA = ("SPKR-INFO", "SEGMENT", "NO_RT_METADATA", "FILLER", "EDIT", "IP", "SU", "CB", "A/P")
@@ -83,16 +82,6 @@ def parse_ctm(file: LabelFile) -> Annotation:
     return Annotation(rows, recordings_in(rows))
 
 
-def parse_kaldi(file: LabelFile) -> Annotation:
-    rows = []
-    for number, fields in _lines(file.text):
-        if len(fields) != 4:
-            raise ParseError("a row of Kaldi's segments is utterance, file, start and end", number)
-        start, end = parse_time(fields[2], number), parse_time(fields[3], number)
-        rows.append(Row(start, end, SPEECH, number, fields[1]))
-    return Annotation(rows, recordings_in(rows))
-
-
 def read_uems(folder: Path) -> ScoredTime:
     """The UEM files in a folder. A row is: file, channel, start and end."""
     scored: dict[str, dict[Path, list[tuple[float, float]]]] = {}
@@ -111,21 +100,26 @@ def read_uems(folder: Path) -> ScoredTime:
     return scored
 
 
-def outside_uem(path: Path, recording: str, scored: ScoredTime) -> tuple[Path | None, list[Row]]:
-    """The UEM for one of an RTTM's recordings, if any, and `ignore` rows for what it leaves out."""
-    uems = scored.get(split_extension(recording or path.stem)[0], {})
-    uems = {uem: spans for uem, spans in uems.items() if uem.stem == path.stem} or uems
-    if not uems:
-        return None, []
-    (uem, spans), *others = uems.items()
-    if any(sorted(other) != sorted(spans) for _, other in others):
-        raise InputError(f"{uem} and {others[0][0]} disagree about {recording!r}. Move one away.")
-    rows, reached = [], 0.0
-    for start, end in [*sorted(spans), (UNTIL_THE_END, UNTIL_THE_END)]:
-        if start > reached:
-            rows.append(Row(reached, start, IGNORE, f"with {uem.name}", recording))
-        reached = max(reached, end)
-    return uem, rows
+def within_uems(path: Path, found: Annotation, scored: ScoredTime) -> tuple[Annotation, set[Path]]:
+    """An RTTM with `ignore` rows for the time that UEMs leave out, and the UEMs that did so."""
+    rows, used, unlisted = list(found.rows), set[Path](), []
+    for name in found.recordings or [""]:
+        uems = scored.get(split_extension(name or path.stem)[0], {})
+        uems = {uem: spans for uem, spans in uems.items() if uem.stem == path.stem} or uems
+        if len({tuple(sorted(spans)) for spans in uems.values()}) > 1:
+            raise InputError(f"{listing(uems)} disagree about {name!r}. Keep one of them there.")
+        used.update(uems)
+        unlisted += [] if uems else [name]
+        reached = 0.0
+        for uem, spans in list(uems.items())[:1]:
+            for start, end in [*sorted(spans), (UNTIL_THE_END, UNTIL_THE_END)]:
+                if start > reached:
+                    rows.append(Row(reached, start, IGNORE, f"with {uem.name}", name))
+                reached = max(reached, end)
+    if not used:
+        return found, used
+    notes = [f"no UEM lists {listing(unlisted)}, so all their time is scored"] if unlisted else []
+    return found._replace(rows=rows, notes=notes, layout="ignoring time outside the UEM"), used
 
 
 def _lines(text: str) -> Iterator[Line]:

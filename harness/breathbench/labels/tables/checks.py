@@ -34,13 +34,13 @@ def check_times(table: Table, end: int) -> None:
     """Without a header, the start and end could be a row number, a channel or xlabel's colour."""
     starts, ends, labels, others = (table.values(at) for at in range(end - 1, end + 3))
     third = is_time(labels[0]) and (any(others) or not all(map(str.isdigit, filter(None, labels))))
-    counting = colour = False
-    if len(starts) > 1 and all(map(is_time, starts + ends)):
-        first, last = ([to_seconds(cell) or 0.0 for cell in cells] for cells in (starts, ends))
-        steps = zip(pairwise(first), last, strict=False)
-        counting = all(now + 1 == following < until for (now, following), until in steps)
-        counting = counting and starts[0].isdigit() and (is_time(labels[0]) or len(starts) > 2)
-        colour = len(set(ends)) == 1 and ends[0].isdigit() and not starts[0].isdigit()
+    colour = len(ends) > 1 == len(set(ends)) and ends[0].isdigit() and not starts[0].isdigit()
+    counting = len(starts) > 2 - is_time(labels[0]) and all(
+        now.isdecimal()
+        and following == str(int(now[:9]) + 1)
+        and (to_seconds(until) or 0) > int(following)
+        for (now, following), until in zip(pairwise(starts), ends, strict=False)
+    )
     if third or counting or colour:
         raise ParseError(f"it is unclear which numbers are the times. {STATE_COLUMNS}", table.line)
 

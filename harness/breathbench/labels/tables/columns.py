@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from breathbench.core.errors import InputError, unknown
@@ -117,6 +118,7 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+@lru_cache(maxsize=1024)
 def joined(name: str) -> str:
     return "".join(words_of(name))
 
@@ -142,6 +144,7 @@ def _is_unit(word: str) -> bool:
     return word in UNITS or word in _COUNTS
 
 
+@lru_cache(maxsize=1024)
 def _without_unit(name: str) -> str:
     words = words_of(_CLOCK_HINT.sub(" s ", name))
     return "".join(w for w in words if not _is_unit(w) and w not in _FILLERS) or "".join(words[:1])

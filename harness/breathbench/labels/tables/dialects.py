@@ -16,6 +16,8 @@ _REFUSED = {
     r"# ?YTID\t": "these are AudioSet's weak labels, which time only the clips. Use strong ones",
     r"Time\tMedia file path\t|Observation id\t.*\tTime\t": "these are BORIS's tabular events. "
     "Export them as aggregated events",
+    r"(?:.*\t)?annotation_id\tannotator\t": "this is Label Studio's CSV. Export it as JSON",
+    r"SPEAKER\t.*\t<NA>\t": "this is RTTM. Give it the extension .rttm",
     "#!MLF!#": "this is an HTK master label file. Split it into .lab files with HLEd",
 }
 _REFUSAL = re.compile("|".join(f"({start})" for start in _REFUSED))

@@ -46,7 +46,7 @@ def without_header(lines: list[Line]) -> tuple[Table, Columns] | None:
     duration, the label, and perhaps the file.
     """
     rows = [cells for _, cells in lines]
-    if not (shape := _shape(rows)):
+    if not (rows and len(rows[0]) > 3 and (shape := _shape(rows))):
         return None
     lead, forms, times = shape
     names = {tuple(row[:lead]) for row in rows}
@@ -79,8 +79,7 @@ def without_header(lines: list[Line]) -> tuple[Table, Columns] | None:
 def _shape(rows: list[list[str]]) -> tuple[int, list[int], int] | None:
     """How many cells come before the times, the forms of each time, and how many times follow."""
     # A spreadsheet saves 1.0 as 1, so the row with the most decimals shows the forms best.
-    found = ([*map(_form, row)] for row in rows[:50])
-    forms = max(found, key=lambda row: row.count(_SECONDS), default=[])
+    forms = [*map(_form, max(rows, key=lambda row: "".join(row[:-1]).count(".")))]
     lead = next((at for at, form in enumerate(forms[:3]) if form >= 0), 3)
     stop = next((at for at in range(lead + 1, len(forms)) if forms[at] <= forms[at - 1]), 0)
     for times in (3, 2) if lead < 3 and stop else ():
