@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from breathbench.core.errors import InputError, unknown
-from breathbench.core.segments import CLASSES
+from breathbench.core.segments import CLASSES, MAIN_CLASSES
 from breathbench.dataset.model import Card
 from breathbench.files.text import file_named, read_text
 from breathbench.labels.classes import REST, LabelMap, folded
@@ -48,7 +48,7 @@ def card_reading(card: Reading, reading: Reading | None) -> Reading:
 
 def prediction_reading(card: Card, reading: Reading | None) -> Reading:
     """The same for predictions. The reference's card cannot rename or drop what they found."""
-    labels = {k: to for k, to in card.labels.items() if folded(k) not in (*CLASSES, REST)}
+    labels = {k: to for k, to in card.labels.items() if folded(k) not in (*MAIN_CLASSES, REST)}
     return card_reading(replace(card, labels=labels, columns=None, time_unit=None), reading)
 
 

@@ -28,7 +28,7 @@ _PAPERWORK = re.compile(
 )
 _UNKNOWN_TYPE = "of no known type. If it is a table of labels, call it .txt"
 _TWO_TIMES = re.compile(r"\d[.,]\d+[\t ;|,]+\d+[.,]\d")
-# Any file that is neither read nor audio nor one of these could hold labels, and is named in a note.
+# Any other file that is neither audio nor read could hold labels, and is named in a note.
 _NOT_LABELS = re.compile(r"\.(png|jpe?g|gif|svg|webp|heic|md|html|toml|pyc?|ipynb|r|sh|ini|db)")
 
 

@@ -106,7 +106,7 @@ class Interpreter:
             try:
                 segment = checked_segment(start, end, label or "", duration)
             except ValueError as error:
-                fix = "; --columns and --time-unit say how to read a table" * unit_assumed
+                fix = "; --columns and --time-unit say how to read a table" * ("start " in kind)
                 self.problems.append(located(path, place, f"{error}{fix}"))
                 continue
             if start != end:

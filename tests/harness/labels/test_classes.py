@@ -75,3 +75,11 @@ def test_a_predicted_cough_is_no_error(write, labels):
     reference, prediction = write("a.txt", rows), write("b.txt", rows + "3\t4\tcough\n")
     scores = score(reference, prediction, reading=Reading(labels)).set_index(["label", "metric"])
     assert scores.loc[("overall", "time_f1"), "value"] == 1
+
+
+def test_a_card_s_cough_binds_both_annotators(write, tmp_path):
+    write("a/dataset.toml", '[labels]\ncough = "breath"')
+    for name in "ab":
+        write(f"{name}/visit.txt", "0\t1\tcough\n")
+    scores = score(tmp_path / "a", tmp_path / "b").set_index(["label", "metric"])
+    assert scores.loc[("breath", "time_f1"), "value"] == 1

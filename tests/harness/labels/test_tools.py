@@ -112,6 +112,8 @@ BORIS = "Observation id\tMedia file\tBehavior\tBehavior type\tStart (s)\tStop (s
             "a.rttm",
             "SPEAKER a 1 0.5 0.4 <NA> <NA> b <NA> <NA> x y\nLEXEME a 1 1 2.2 5 <NA> P <NA>\n",
         ),
+        ("a.txt", "lungs\t500\t900\t400\tb\nlungs\t1000\t3200\t2200\tspeech\n"),
+        ("a.csv", "code,start,end,label\nS,1,3.2,speech\nB,0.5,0.9,b\n"),
         ("a.csv", "segment_id,start,end,label\n1,0.5,0.9,b\n2,1,3.2,speech\n"),
     ],
 )
@@ -173,6 +175,8 @@ def test_other_layouts(write, name, text):
         ("a.csv", "start;end;label\n2;3;breath\n#¡REF!\n", "line 3: '#¡REF!' is not a time"),
         ("a.srt", "1\n00:00:00,500 -> 00:00:00,900\nbreath\n", "line 1: a cue needs"),
         ("a.txt", "SPEAKER a 1 0.5 0.4 <NA> <NA> b <NA>\n", "this is RTTM"),
+        ("a.csv", "meeting,start,end,label\nx,0,1,b\nx,2,3,b\ny,0,1,b\n", "--columns recording=1"),
+        ("a.txt", "default\t\t0.5\t0.4\tbreath\n", "--columns"),
         ("a.trs", "<Trans/>", "Transcriber"),
         ("a.aup3", "", "Audacity project"),
         ("a.txt", '#!MLF!#\n"*/a.lab"\n0 5000000 sil\n.\n', "master label file"),

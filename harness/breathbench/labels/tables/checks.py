@@ -13,7 +13,9 @@ from breathbench.labels.times import is_time, to_seconds
 
 # Columns that tell recordings apart, and those that do so unless they merely number the rows.
 _ID = "(id|name|no|number)?"
-_SOURCE = re.compile(f"(participant|patient|subject|session|visit|video|media|take|rec){_ID}")
+_SOURCE = re.compile(
+    f"(participant|patient|subject|session|visit|video|youtube|media|audio|clip|take|rec){_ID}"
+)
 _ITEM = re.compile(f"(segment|seg|sample|item|utt)?{_ID}")
 
 
@@ -71,8 +73,25 @@ def check_other_columns(table: Table, columns: Columns, stated: str | None) -> l
             f"column {quoted(table.name(at))} varies. If it tells recordings apart, add --columns "
             f"recording={at + 1}; if this is one recording, --columns recording=-"
         )
-        if _SOURCE.fullmatch(name) or (_ITEM.fullmatch(name) and len(values) < len(table.body)):
-            raise ParseError(advice, table.line)
+        repeats = _ITEM.fullmatch(name) and len(values) < len(table.body)
         # Several people speak in one recording, too.
-        notes += [advice] * name.startswith("speaker")
+        if name.startswith(("speaker", "channel")):
+            notes.append(advice)
+        elif _SOURCE.fullmatch(name) or repeats or _restarts_time(table, columns, at):
+            raise ParseError(advice, table.line)
     return notes
+
+
+def _restarts_time(table: Table, columns: Columns, at: int) -> bool:
+    """Whether a column of names cuts the rows into runs, each of which starts over in time."""
+    names, starts = table.values(at), table.values(columns["start"] or 0)
+    if any(not name or is_time(name) for name in names):
+        return False
+    if (label := columns.get("label")) is not None:
+        # A table that is sorted by class starts over too, and may give each class a code.
+        labels = table.values(label)
+        if len(set(zip(names, labels, strict=True))) == len(set(labels)):
+            return False
+    rows = pairwise(zip(names, (to_seconds(start) or 0.0 for start in starts), strict=True))
+    restarts = [later <= start for (name, start), (other, later) in rows if name != other]
+    return len(restarts) == len(set(names)) - 1 and 2 * sum(restarts) > len(restarts)

@@ -56,6 +56,7 @@ def without_header(lines: list[Line]) -> tuple[Table, Columns] | None:
     certain = (
         len(forms) > 1
         or "default" in tiers
+        or (len(tiers) == 1 and times == 3)
         or (lead == 2 and (times == 3 or not all(row[1] for row in rows)))
         or (longer and (forms == [_CLOCK] or any(map(usual_class, tiers))))
     )
