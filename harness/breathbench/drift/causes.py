@@ -10,10 +10,6 @@ from breathbench.drift.report import Change
 from breathbench.results.model import SegmenterInfo, Setup
 
 
-def segmenter_changes(old: SegmenterInfo, new: SegmenterInfo) -> list[Change]:
-    return [*own_changes(old, new), *_changes(old.versions, new.versions, "version of ")]
-
-
 def own_changes(old: SegmenterInfo, new: SegmenterInfo) -> list[Change]:
     """Changes to the segmenter itself, as against the libraries around it."""
     before, after = (
@@ -25,7 +21,7 @@ def own_changes(old: SegmenterInfo, new: SegmenterInfo) -> list[Change]:
         }
         for info in (old, new)
     )
-    return _changes(before, after)
+    return changes(before, after)
 
 
 def setup_changes(old: Setup, new: Setup) -> list[Change]:
@@ -34,10 +30,10 @@ def setup_changes(old: Setup, new: Setup) -> list[Change]:
         | {"unlabelled": _text((at := setup.unlabelled) and (at.registered or at.folder))}
         for setup in (old, new)
     )
-    return _changes(before, after)
+    return changes(before, after)
 
 
-def _changes(old: Mapping[str, str], new: Mapping[str, str], prefix: str = "") -> list[Change]:
+def changes(old: Mapping[str, str], new: Mapping[str, str], prefix: str = "") -> list[Change]:
     return [
         Change(prefix + key, old.get(key) or "-", new.get(key) or "-")
         for key in {**old, **new}

@@ -52,7 +52,7 @@ def check(
     new, lost = rerun(old, options) if candidate is None else (as_result(candidate), {})
     if new is None:
         rows = [SegmenterReport(info.name, vanished=lost[info.name]) for info in old.segmenters]
-        report = DriftReport(old.dataset, old.rule, old.caveats, rows, [], None)
+        report = DriftReport(old.rule, old.caveats, rows, [], None)
     else:
         if reason := difference(old, new):
             raise InputError(f"Not comparable: {reason}")

@@ -53,7 +53,7 @@ class Comparison:
         own_output = {**candidate.caveats.own_output}
         own_output |= {name: n for name, n in baseline.caveats.own_output.items() if n}
         caveats = replace(baseline.caveats, failures={}, own_output=own_output)
-        return DriftReport(baseline.dataset, baseline.rule, caveats, rows, changes, candidate)
+        return DriftReport(baseline.rule, caveats, rows, changes, candidate)
 
     def _compare(self, old: SegmenterInfo, new: SegmenterInfo, lenient: bool) -> SegmenterReport:
         baseline, candidate, ids = self._baseline, self._candidate, self._ids
@@ -70,7 +70,8 @@ class Comparison:
         notes = [f"Compared with {new.name}."] if new.name != old.name else []
         notes += self._unshared_classes(old.name, new.name)
 
-        unchanged = old.code and not causes.own_changes(old, new)
+        edits = causes.own_changes(old, new)
+        unchanged = old.code and not edits
         if jittered := movement.jittered(self._config.jitter) if unchanged else 0:
             notes.append(f"Boundaries that moved as rounding can move them: {jittered}.")
             excused = self._effect(counts, relabelled)
@@ -97,7 +98,7 @@ class Comparison:
             _failures({id_: why for id_, why in failing.items() if id_ not in old.failures}),
             differences.with_improvements_accepted(found) if lenient else found,
             differences.movers(counts, list(ids), relabelled),
-            causes.segmenter_changes(old, new),
+            edits + causes.changes(old.versions, new.versions, "version of "),
             notes,
         )
 

@@ -1,7 +1,7 @@
 """A report as text, as Markdown for a pull request, as JUnit XML or as JSON."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import isnan
 from xml.etree import ElementTree
 
@@ -13,21 +13,18 @@ from breathbench.drift.report import Change, Difference, DriftReport, SegmenterR
 from breathbench.files import escaping
 from breathbench.reports.tables import Table
 
+_FORMATS = ("table", "markdown", "junit", "json")
 _MOST_MOVERS = 5
 _NOT_XML = re.compile("[^\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def format_drift(report: DriftReport, format: str = "table") -> str:
     """A report as `table`, `markdown`, `junit` or `json`."""
-    writers: dict[str, Callable[[], str]] = {
-        "table": lambda: _page(report, format),
-        "markdown": lambda: _page(report, format),
-        "junit": lambda: _junit(report),
-        "json": lambda: _json(report),
-    }
-    if format not in writers:
-        raise unknown("format", format, writers)
-    return writers[format]() + "\n"
+    if format not in _FORMATS:
+        raise unknown("format", format, _FORMATS)
+    if format == "json":
+        return _json(report) + "\n"
+    return (_junit(report) if format == "junit" else _page(report, format)) + "\n"
 
 
 def _page(report: DriftReport, format: str) -> str:
@@ -135,13 +132,14 @@ def _details(segmenter: SegmenterReport, report: DriftReport) -> Iterator[Table]
 
 
 def _difference(each: Difference) -> list[str]:
+    style = "+.4f" if abs(each.difference) >= 1e-4 else "+.1e"  # never zeros alone
     return [
         each.label,
         each.metric,
         each.verdict + ", accepted" * each.accepted,
         _number(each.old),
         _number(each.new),
-        "-" if isnan(each.difference) else _precise(each.difference),
+        "-" if isnan(each.difference) else format(each.difference, style),
         f"{each.tolerance:g}",
     ]
 
@@ -159,11 +157,6 @@ def _causes(segmenters: Sequence[SegmenterReport], of_run: list[Change]) -> list
 
 def _number(value: float) -> str:
     return "-" if isnan(value) else f"{value:z.4f}"
-
-
-def _precise(difference: float) -> str:
-    """Never zeros alone, however small the tolerance."""
-    return f"{difference:+.4f}" if abs(difference) >= 1e-4 else f"{difference:+.1e}"
 
 
 def _xml(text: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from breathbench.results.caveats import Caveats
-from breathbench.results.model import DatasetInfo, Result
+from breathbench.results.model import Result
 from breathbench.scoring.rule import Rule
 
 # `moved` is for a value that has no good direction, and `undefined` for one that is newly so.
@@ -71,7 +71,6 @@ class SegmenterReport:
 class DriftReport:
     """What `check` found. `drifted` is the verdict, and `format_drift` gives the rest as text."""
 
-    dataset: DatasetInfo
     rule: Rule
     caveats: Caveats
     segmenters: list[SegmenterReport]

@@ -1,7 +1,7 @@
 """Comparable results as one, so that a board has each recording in one place for all segmenters."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -63,12 +63,9 @@ def _described(chosen: DatasetInfo, every: list[DatasetInfo]) -> DatasetInfo:
     for name, value in vars(chosen).items():
         values = [getattr(info, name) for info in every]
         if isinstance(value, bool | str) and name != "name":
-            said[name] = any(values) if isinstance(value, bool) else _joined(values)
+            stated = dict.fromkeys(filter(None, values))
+            said[name] = "; ".join(stated) if isinstance(value, str) else bool(stated)
     return replace(chosen, **said)  # type: ignore[arg-type]
-
-
-def _joined(texts: Iterable[str]) -> str:
-    return "; ".join(dict.fromkeys(filter(None, texts)))
 
 
 def _persons(result: Result) -> list[str]:

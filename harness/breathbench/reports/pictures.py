@@ -4,23 +4,22 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import mlab
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from breathbench.audio import SAMPLE_RATE, Channel
 from breathbench.audio.probing import probe_audio
 from breathbench.audio.reading import stream_audio
 from breathbench.core.errors import InputError
-from breathbench.core.samples import Samples
 from breathbench.core.segments import IGNORE, SOUND_CLASSES, SPEECH, Segment, SoundClass
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE
@@ -58,7 +57,7 @@ def draw_recording(
     figure = Figure(figsize=(12, sum(heights) + 1.2), dpi=110, layout="constrained")
     above, below = figure.subplots(2, sharex=True, height_ratios=heights)
     decibels, edges = spectrogram(audio, start, stop, channel)
-    loudest = max(float(decibels.max()), -40)  # silence stays blank
+    loudest = max(float(decibels.max()), -31)  # silence stays blank
     above.imshow(
         decibels.T,
         origin="lower",
@@ -85,35 +84,24 @@ def spectrogram(
 
     Frames are averaged as they are read, so the size does not grow with the length.
     """
-    first, last = int(start * SAMPLE_RATE / _HOP), math.ceil(end * SAMPLE_RATE / _HOP)
-    pooled = math.ceil((last + 1 - first) / _MOST_COLUMNS)
-    columns = (last - first) // pooled + 1
-    power, frames_in = np.zeros((columns, _WINDOW // 2 + 1)), np.zeros(columns)
-    taper = np.hanning(_WINDOW) / _WINDOW
-    for offset, frames in _frames(stream_audio(audio, channel=channel)):
-        if offset > last:
+    first, length = int(start * SAMPLE_RATE), math.ceil((end - start) * SAMPLE_RATE)
+    step = _HOP * math.ceil(length / _HOP / _MOST_COLUMNS)
+    columns = length // step + 1
+    power, frames = np.zeros((columns, _WINDOW // 2 + 1)), np.zeros((columns, 1))
+    samples = silence = np.zeros(_WINDOW, np.float32)
+    read = 0
+    for block in chain(stream_audio(audio, channel=channel), [silence]):
+        samples = np.concatenate([samples[-_WINDOW:], block])
+        spectra = mlab.specgram(samples, _WINDOW, noverlap=_WINDOW - _HOP, scale_by_freq=False)[0].T
+        column = (read - _WINDOW // 2 + _HOP * np.arange(len(spectra)) - first) // step
+        shown = (column >= 0) & (column < columns)
+        np.add.at(power, column[shown], spectra[shown])
+        np.add.at(frames, column[shown], 1)
+        if column[-1] >= columns:
             break
-        numbers = np.arange(max(first, offset), min(last + 1, offset + len(frames)))
-        spectra = np.abs(np.fft.rfft(frames[numbers - offset] * taper)) ** 2
-        at, opens, sizes = np.unique(
-            (numbers - first) // pooled, return_index=True, return_counts=True
-        )
-        power[at] += np.add.reduceat(spectra, opens)
-        frames_in[at] += sizes
-    left, hop = first - 0.5, _HOP / SAMPLE_RATE
-    decibels = 10 * np.log10(power / np.maximum(frames_in, 1)[:, None] + 1e-20)
-    return decibels, (left * hop, (left + columns * pooled) * hop)
-
-
-def _frames(blocks: Iterator[Samples]) -> Iterator[tuple[int, Samples]]:
-    """Blocks of frames, each with its first frame's number. Frame i is centred on hop i."""
-    held, offset = np.zeros(_WINDOW // 2, np.float32), 0
-    for block in chain(blocks, [np.zeros(_WINDOW, np.float32)]):
-        held = np.concatenate([held, block])
-        if len(held) >= _WINDOW:
-            frames = sliding_window_view(held, _WINDOW)[::_HOP]
-            yield offset, frames
-            held, offset = held[len(frames) * _HOP :], offset + len(frames)
+        read += len(block)
+    decibels = 10 * np.log10(power / np.maximum(frames, 1) + 1e-20)
+    return decibels, (first / SAMPLE_RATE, (first + columns * step) / SAMPLE_RATE)
 
 
 def _draw_lanes(

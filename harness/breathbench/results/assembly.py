@@ -33,6 +33,10 @@ def assemble(
     }
     described |= {"name": scored.name, "annotated": scored.annotated}
     described |= {"location": location_of(scored), "fingerprint": fingerprint_of(scored, setup)}
+    timings = [
+        (i.name, sum(p.duration for p in by.values()), sum(p.seconds for p in by.values()))
+        for i, by in rows
+    ]
     result = Result(
         dataset=DatasetInfo(**described),
         setup=setup,
@@ -46,17 +50,7 @@ def assemble(
         counts=counts.to_table(ids),
         all_speech=count_all(scored, everything, rule).to_table(ids),
         scores=scores_from_counts(counts, rule),
-        timings=pd.DataFrame(
-            [
-                (
-                    info.name,
-                    round(sum(prediction.duration for prediction in by.values()), 3),
-                    round(sum(prediction.seconds for prediction in by.values()), 6),
-                )
-                for info, by in rows
-            ],
-            columns=["segmenter", "audio_seconds", "seconds"],
-        ),
+        timings=pd.DataFrame(timings, columns=["segmenter", "audio_seconds", "seconds"]).round(6),
     )
     return replace(result, scores=result.caveats.added_to(result.scores))
 

@@ -1,6 +1,6 @@
 """Whether results measure the same thing, and which of their recordings belong together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -81,12 +81,10 @@ def paired_recordings(result: Result, other: Result | Dataset) -> dict[str, str]
     return dict(zip(ours, theirs, strict=True))
 
 
-def _sounds(recordings: pd.DataFrame) -> Iterable[tuple[str, str]]:
-    return zip(recordings["recording"], recordings["fingerprint"], strict=True)
-
-
 def _other_dataset(result: Result, recordings: pd.DataFrame, annotated: Sequence[str]) -> str:
-    then, now = dict(_sounds(result.recordings)), dict(_sounds(recordings))
+    then, now = (
+        dict(t[["recording", "fingerprint"]].values) for t in (result.recordings, recordings)
+    )
     old_sounds, new_sounds = set(then.values()), set(now.values())
     changed = {
         "missing": [id_ for id_ in then if id_ not in now and then[id_] not in new_sounds],

@@ -1,13 +1,10 @@
 """One-to-one pairing: the most pairs, then the largest sum of IoU, then the earliest pairs."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
 from breathbench.core.segments import MICROSECONDS
-from breathbench.scoring.events import STRIDE, Events, Integers, Overlaps, nearest, overlaps
+from breathbench.scoring.events import STRIDE, Events, Integers, nearest, overlaps
 from breathbench.scoring.rule import Rule
 
 # IoUs are added as integers with this many binary places. Floats would break true ties at random,
@@ -17,37 +14,18 @@ _ROUNDING = 1 << 40
 _ONE_PAIR = 1 << (_PLACES + 40)
 
 
-@dataclass
 class Candidates:
     """The pairs of a reference and a predicted event that share time."""
 
-    all_references: Events
-    all_predictions: Events
-
-    @cached_property
-    def overlaps(self) -> Overlaps:
-        return overlaps(self.all_references, self.all_predictions)
-
-    @cached_property
-    def references(self) -> Events:
-        return self.all_references.take(self.overlaps.left)
-
-    @cached_property
-    def predictions(self) -> Events:
-        return self.all_predictions.take(self.overlaps.right)
-
-    @cached_property
-    def shared(self) -> Integers:
-        return self.overlaps.shared.lengths
-
-    @cached_property
-    def union(self) -> Integers:
-        return self.references.lengths + self.predictions.lengths - self.shared
-
-    @cached_property
-    def boundary_distances(self) -> Integers:
-        """From each predicted onset (row 0) and offset (row 1) to the nearest of its kind."""
-        return np.stack(list(map(nearest, self.all_predictions, self.all_references)))
+    def __init__(self, reference: Events, predicted: Events) -> None:
+        self.all_references, self.all_predictions = reference, predicted
+        self.overlaps = overlaps(reference, predicted)
+        self.references = reference.take(self.overlaps.left)
+        self.predictions = predicted.take(self.overlaps.right)
+        self.shared = self.overlaps.shared.lengths
+        self.union = self.references.lengths + self.predictions.lengths - self.shared
+        # From each predicted onset (row 0) and offset (row 1) to the nearest of its kind.
+        self.boundary_distances = np.stack(list(map(nearest, predicted, reference)))
 
     def pair(self, rule: Rule) -> Integers:
         """The indices of the candidates that become pairs, in order."""
