@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from breathbench.authoring.trial import Finding, Trial
-from breathbench.core.errors import InputError, refuse_misspelt
+from breathbench.core.errors import InputError
 from breathbench.core.messages import progress
 from breathbench.core.segmenter import Segmenter
-from breathbench.execution.options import ExecutionOptions, execution_options
+from breathbench.execution.options import ExecutionOptions
+from breathbench.execution.pool import open_pool
 from breathbench.execution.selection import Selection
-from breathbench.plugins.worker import shared_worker
 from breathbench.reports.tables import Table
 
 _TIMEOUT = 120.0
@@ -21,12 +21,12 @@ def conform(*segmenters: str | Segmenter, **keywords: Unpack[ExecutionOptions]) 
     By default it checks those in the `plugins` files, or else all that are installed. A crash is a
     finding too, and so is a call that takes over `timeout` seconds, here 120 by default.
     """
-    refuse_misspelt(keywords, ExecutionOptions)
-    options = execution_options(keywords)
-    with shared_worker(timeout := options["timeout"] or _TIMEOUT) as worker:
-        selection = Selection(worker, options, training=True)
+    timeout = keywords["timeout"] = keywords.get("timeout") or _TIMEOUT
+    with open_pool(keywords) as pool:
+        selection = Selection(pool, training=True)
         offered = [n for n, found in selection.registry.segmenters.items() if found.plugin.file]
-        if not (jobs := selection.jobs(segmenters or (offered if options["plugins"] else None))):
+        default = offered if selection.registry.files else None
+        if not (jobs := selection.jobs(segmenters or default)):
             raise InputError("The plugin files offer no segmenter. See `breathbench new-plugin`.")
         return [found for job in progress(jobs, "Checking") for found in Trial(job, timeout).run()]
 

@@ -18,7 +18,7 @@ import click
 
 from breathbench.cli import commands
 from breathbench.core.errors import InputError, PluginError, is_full_disk, unknown
-from breathbench.plugins.worker import shared_worker
+from breathbench.plugins.worker import SHARED, shared_worker
 
 # Exit statuses. Scripts take 1 for drift or a failed segmenter, so nothing else may end with it.
 _FAILED, _BAD_INPUT, _UNEXPECTED, _CLOSED_PIPE = 1, 2, 3, 141
@@ -39,6 +39,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in self.list_commands(ctx):
             raise unknown("command", cmd_name, self.list_commands(ctx))
+        if cmd_name == "segment" and (worker := SHARED.get()):
+            worker.start()  # on one short recording, start-up is most of the time
         module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
         return command

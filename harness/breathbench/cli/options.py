@@ -88,13 +88,14 @@ def execution(*names: str, without: Collection[str] = ()) -> Callable[[Command],
 
         for name, option in reversed(OPTIONS.items()):
             if name in (names or OPTIONS) and name not in without:
+                words = option.usage.split()
                 click.option(
-                    *option.flags.split(),
+                    *(word for word in words if word.startswith("-")),
                     name,
                     default=option.default,
-                    type=option.number and option.number[0],
+                    type=option.number,
                     multiple=option.default == (),
-                    metavar=option.metavar,
+                    metavar=words[-1] if words[-1].isupper() else None,
                     help=option.help,
                 )(flagged)
         return flagged

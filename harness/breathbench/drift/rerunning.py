@@ -8,10 +8,10 @@ from breathbench.core.errors import InputError, listing, unknown
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import scored_part
 from breathbench.execution.jobs import Job
-from breathbench.execution.options import ExecutionOptions, execution_options
+from breathbench.execution.options import ExecutionOptions
+from breathbench.execution.pool import Pool, open_pool
 from breathbench.execution.selection import Selection
 from breathbench.plugins.registry import described
-from breathbench.plugins.worker import Worker, shared_worker
 from breathbench.results.comparing import require_dataset
 from breathbench.results.datasets import open_location
 from breathbench.results.model import Result, SegmenterInfo
@@ -30,8 +30,8 @@ class RerunOptions(ExecutionOptions, total=False):
 
 def rerun(baseline: Result, options: RerunOptions) -> tuple[Result | None, dict[str, str]]:
     """Today's result if anything can still run, and for each segmenter that cannot, the reason."""
-    setup, execution = baseline.setup, execution_options(options)
-    with shared_worker(execution["timeout"]) as worker:
+    setup = baseline.setup
+    with open_pool(options, RerunOptions) as pool:
         whole = open_location(baseline.dataset.location, options.get("dataset"))
         scored = scored_part(whole, setup.split, folds=setup.folds is not None)
         require_dataset(baseline, scored)
@@ -39,8 +39,8 @@ def rerun(baseline: Result, options: RerunOptions) -> tuple[Result | None, dict[
         label_files, lost = _label_files(baseline, options.get("predictions", {}))
 
         recorded = [info for info in baseline.segmenters if info.plugin]
-        execution |= {"plugins": _plugin_files(recorded, execution, worker), "cache": False}
-        selection = Selection(worker, execution, training=setup.train or setup.folds is not None)
+        pool.options |= {"plugins": _plugin_files(recorded, pool), "cache": False}
+        selection = Selection(pool, training=setup.train or setup.folds is not None)
         lost |= {i.name: why for i in recorded if (why := _obstacle(i, selection, scored))}
         jobs = [_job(info) for info in recorded if info.name not in lost]
         if not jobs and not label_files:
@@ -56,7 +56,7 @@ def rerun(baseline: Result, options: RerunOptions) -> tuple[Result | None, dict[
             adapt=setup.adapt,
             condition=setup.condition,
             seed=setup.seed,
-            **execution,
+            **pool.options,
             **asdict(baseline.rule),
         )
     return result, lost
@@ -94,11 +94,9 @@ def _label_files(
     return {name: moved.get(name, recorded[name]) for name in recorded if name not in lost}, lost
 
 
-def _plugin_files(
-    recorded: list[SegmenterInfo], options: ExecutionOptions, worker: Worker
-) -> list[Path]:
+def _plugin_files(recorded: list[SegmenterInfo], pool: Pool) -> list[Path]:
     """The user's files, and the recorded ones for which they do not stand in."""
-    registry = described(worker, options["plugins"])
+    registry = described(pool.first, pool.options["plugins"])
     offered = [name for name, found in registry.segmenters.items() if found.plugin.file]
     return registry.files + [
         file

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from breathbench.core.errors import InputError, is_full_disk
 from breathbench.core.messages import note
+from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool, as_finished
 from breathbench.plugins.worker import Worker
 
@@ -22,9 +23,10 @@ _POOLS: dict[str, Pool] = {}
 
 
 def map_on_cluster(
-    address: str, timeout: float | None, work: Callable[[Worker, Item], T], items: list[Item]
+    options: ExecutionOptions, work: Callable[[Worker, Item], T], items: list[Item]
 ) -> Iterator[tuple[Item, T]]:
     """Each item with `work(worker, item)`, as they finish."""
+    address = options["scheduler"]
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -47,7 +49,7 @@ def map_on_cluster(
         had_workers = has_workers
 
     with client:
-        task, executor = partial(_run, client.id, timeout, work), client.get_executor(pure=False)
+        task, executor = partial(_run, client.id, options, work), client.get_executor(pure=False)
         try:
             yield from as_finished(executor, task, items, _AHEAD, note_if_no_workers)
         except (CancelledError, KilledWorker, OSError) as error:
@@ -56,10 +58,10 @@ def map_on_cluster(
             raise InputError(f"The Dask cluster at {address} failed: {error}") from error
 
 
-def _run(run: str, timeout: float | None, work: Callable[[Worker, Item], T], item: Item) -> T:
+def _run(run: str, options: ExecutionOptions, work: Callable[[Worker, Item], T], item: Item) -> T:
     from distributed import get_client
 
-    client, new = get_client(), Pool(Worker(timeout))
+    client, new = get_client(), Pool(Worker(options["timeout"]), options)
     if (pool := _POOLS.setdefault(run, new)) is new:
         threading.Thread(target=_close_after, args=(run, client), daemon=True).start()
     return pool.run(work, item)

@@ -1,4 +1,7 @@
-"""Loading, predicting and fitting, as a worker does them."""
+"""Loading, predicting and fitting, as a worker does them.
+
+Commands import this module to name its functions, so numpy and the decoder are imported late.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +10,13 @@ import random
 import sys
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from breathbench.audio import Channel
-from breathbench.audio.reading import read_audio, stream_audio
+from breathbench.core.errors import InputError
 from breathbench.core.segmenter import Segmenter, TrainableSegmenter, Training
-from breathbench.execution.devices import checked_device
 from breathbench.execution.jobs import Job
 from breathbench.execution.prediction import Prediction, apply
 from breathbench.files.storage import digest
@@ -51,6 +54,8 @@ def predict(key: str, clip: Clip, seed: int) -> Prediction:
     """The prediction of the job with this key, which is loaded."""
     rate = _LOADED[key].sample_rate
     if clip.duration is None or clip.duration > _HELD_SECONDS:
+        from breathbench.audio.reading import stream_audio
+
         read = partial(stream_audio, clip.audio, rate, channel=clip.channel)
         return predict_blocks(key, _degraded(read, clip, rate, seed), seed, clip.duration)
     # A copy, since one segmenter's changes must not reach the next.
@@ -72,8 +77,28 @@ def fit(job: Job, training: Training, folder: Path) -> None:
         segmenter.fit(training, folder)
 
 
+def checked_device(device: str | None) -> str:
+    """A device that works here. None takes a GPU if there is one."""
+    if device == "cpu":
+        return device
+    if device is None and not find_spec("torch"):
+        return "cpu"
+    import torch
+
+    if device is None:
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).strip().partition("\n")[0][:120]
+        raise InputError(
+            f"Device {device!r} cannot be used ({reason}). Try --device cpu."
+        ) from None
+    return device
+
+
 def _seed(seed: int) -> None:
-    import numpy as np  # not at the top, since the command's own process imports this module
+    import numpy as np
 
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002 - for plugins that use the global generator
@@ -84,6 +109,8 @@ def _seed(seed: int) -> None:
 @lru_cache(maxsize=2)
 def _held(clip: Clip, rate: int, seed: int) -> Samples:
     import numpy as np
+
+    from breathbench.audio.reading import read_audio
 
     samples = read_audio(clip.audio, rate, channel=clip.channel)
     return np.concatenate([samples[:0], *_degraded(lambda: [samples], clip, rate, seed)])

@@ -1,11 +1,14 @@
 """Sharing out work among the workers on this machine."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from breathbench.plugins.worker import Worker
+from breathbench.core.errors import refuse_misspelt
+from breathbench.execution.options import ExecutionOptions, execution_options
+from breathbench.plugins.worker import Worker, shared_worker
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -14,13 +17,13 @@ Item = TypeVar("Item")
 class Pool:
     """`first`, and up to `jobs` workers in all, each started only when the others are busy."""
 
-    def __init__(self, first: Worker, jobs: int | None = None) -> None:
-        self.first, self._jobs = first, jobs
+    def __init__(self, first: Worker, options: ExecutionOptions) -> None:
+        self.first, self.options = first, options
         self._idle, self._all, self._closed = [first], [first], False
 
     def map(self, work: Callable[[Worker, Item], T], items: list[Item]) -> Iterator[tuple[Item, T]]:
         """Each item with `work(worker, item)`, as they finish."""
-        jobs = self._jobs or (_cores() if len(items) > 1 else 1)
+        jobs = self.options["jobs"] or (_cores() if len(items) > 1 else 1)
         threads = ThreadPoolExecutor(jobs)
         try:
             yield from as_finished(threads, lambda item: self.run(work, item), items, 2 * jobs)
@@ -45,6 +48,15 @@ class Pool:
         self._closed = True
         for worker in self._all[1:]:
             worker.close()
+
+
+@contextmanager
+def open_pool(keywords: Mapping[str, Any], known: Any = ExecutionOptions) -> Iterator[Pool]:
+    """The workers for a function's `**keywords`, which the TypedDict `known` describes."""
+    refuse_misspelt(keywords, known)
+    options = execution_options(keywords)
+    with shared_worker(options["timeout"]) as worker, closing(Pool(worker, options)) as pool:
+        yield pool
 
 
 def as_finished(

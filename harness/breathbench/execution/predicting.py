@@ -1,15 +1,16 @@
 """Getting predictions: from the cache where it has them, and from workers where not."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from breathbench.core.errors import InputError, PluginError
 from breathbench.core.messages import progress
 from breathbench.execution import in_worker
+from breathbench.execution.cluster import map_on_cluster
 from breathbench.execution.code_identity import environment
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import Job
-from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool
 from breathbench.execution.prediction import Prediction
 from breathbench.files import cache
@@ -25,9 +26,7 @@ class Task(NamedTuple):
     jobs: Sequence[Job]
 
 
-def predict_all(
-    tasks: Sequence[Task], pool: Pool, options: ExecutionOptions
-) -> Iterator[tuple[str, Job, Prediction]]:
+def predict_all(tasks: Sequence[Task], pool: Pool) -> Iterator[tuple[str, Job, Prediction]]:
     """Each recording with each of its jobs and the prediction, in no fixed order.
 
     Each is cached as it arrives, so a run that is killed resumes. Failures never are.
@@ -41,7 +40,7 @@ def predict_all(
     def known(job: Job, clip: Clip) -> Prediction | None:
         if job.error:
             return Prediction(error=job.error)
-        reuse = options["cache"] and job.cacheable
+        reuse = pool.options["cache"] and job.cacheable
         return cache.fetch("predictions", key(job, clip), Prediction) if reuse else None
 
     todo = []
@@ -52,12 +51,8 @@ def predict_all(
             todo.append(task._replace(jobs=missing))
     # The longest first, so that none is left for the end.
     todo.sort(key=lambda task: -(task.clip.duration or 0))
-    if todo and (address := options["scheduler"]):
-        from breathbench.execution.cluster import map_on_cluster
-
-        finished = map_on_cluster(address, options["timeout"], _predict_task, todo)
-    else:
-        finished = pool.map(_predict_task, todo)
+    share_out = partial(map_on_cluster, pool.options) if pool.options["scheduler"] else pool.map
+    finished = share_out(_predict_task, todo) if todo else ()
     for task, predictions in progress(finished, "Segmenting", len(todo)):
         for job, prediction in zip(task.jobs, predictions, strict=True):
             if job.cacheable and not prediction.error:

@@ -8,25 +8,22 @@ from breathbench.core.messages import note
 from breathbench.core.names import numbered
 from breathbench.core.segmenter import Segmenter
 from breathbench.core.spec import parse_spec
-from breathbench.execution.devices import checked_device
+from breathbench.execution.in_worker import checked_device
 from breathbench.execution.jobs import Job, inspect_job, job_from_object
-from breathbench.execution.options import ExecutionOptions
+from breathbench.execution.pool import Pool
 from breathbench.plugins.registry import described
-from breathbench.plugins.worker import Worker
 
 
 class Selection:
-    """Makes jobs from the installed plugins and those in `options`."""
+    """Makes jobs from the installed plugins and the pool's plugin files."""
 
-    def __init__(
-        self, worker: Worker, options: ExecutionOptions, *, seed: int = 0, training: bool = False
-    ) -> None:
+    def __init__(self, pool: Pool, *, seed: int = 0, training: bool = False) -> None:
         check_seed(seed)
-        self.registry = described(worker, options["plugins"])
-        self._worker, self._seed, self.training = worker, seed, training
-        self._device = options["device"] or "cpu"
-        if self._device != "cpu" and not options["scheduler"]:
-            worker.call(checked_device, self._device)
+        self.registry = described(pool.first, pool.options["plugins"])
+        self._worker, self._seed, self.training = pool.first, seed, training
+        self._device = pool.options["device"] or "cpu"
+        if self._device != "cpu" and not pool.options["scheduler"]:
+            pool.first.call(checked_device, self._device)
 
     def jobs(self, wanted: Iterable[str | Segmenter | Job] | None) -> list[Job]:
         """A job for each segmenter that is wanted, or for all. A broken plugin is a failed job."""

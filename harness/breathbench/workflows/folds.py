@@ -10,9 +10,8 @@ from breathbench.dataset.model import TRAIN, Dataset
 from breathbench.dataset.splits import note_unknown_speakers, speaker_folds, training_part
 from breathbench.dataset.training_data import TrainingSet, describe
 from breathbench.execution.code_identity import environment
-from breathbench.execution.devices import checked_device
+from breathbench.execution.in_worker import checked_device
 from breathbench.execution.jobs import Job, inspect_job
-from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool
 from breathbench.files import cache
 from breathbench.files.guard import OutputFolder
@@ -49,21 +48,19 @@ def plan_folds(
     return plan
 
 
-def train_all(
-    wanted: list[tuple[Job, TrainingData]], pool: Pool, options: ExecutionOptions
-) -> list[Job]:
+def train_all(wanted: list[tuple[Job, TrainingData]], pool: Pool) -> list[Job]:
     """Each job with a model that learnt from its data, or with an error. Models are cached."""
     if not wanted:
         return []
-    device = pool.first.call(checked_device, options["device"])
+    device = pool.first.call(checked_device, pool.options["device"])
     setting = digest(environment(), device)
     folders = [cache.cache_folder("models") / _key(job, data, setting) for job, data in wanted]
     models = dict(zip(folders, wanted, strict=True))
 
     def train(worker: Worker, folder: Path) -> str | None:
         job, data = models[folder]
-        known = cache.fetch("trained", folder.name, str)
-        if options["cache"] and job.cacheable and folder.is_dir() and known == file_digest(folder):
+        reuse = pool.options["cache"] and job.cacheable and folder.is_dir()
+        if reuse and cache.fetch("trained", folder.name, str) == file_digest(folder):
             return None
         try:
             fit(worker, job, data, OutputFolder(folder, overwrite=True), device)

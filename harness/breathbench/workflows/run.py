@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterable, Mapping
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -10,19 +9,18 @@ from typing import Unpack
 import pandas as pd
 
 from breathbench.audio.conditions import Condition
-from breathbench.core.errors import InputError, by_reason, listing, refuse_misspelt
+from breathbench.core.errors import InputError, by_reason, listing
 from breathbench.core.messages import note
 from breathbench.core.segmenter import Segmenter
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import note_part, scored_part
 from breathbench.dataset.unlabelled import as_dataset, as_unlabelled
 from breathbench.execution.jobs import Job
-from breathbench.execution.options import ExecutionOptions, execution_options
-from breathbench.execution.pool import Pool
+from breathbench.execution.options import ExecutionOptions
+from breathbench.execution.pool import open_pool
 from breathbench.execution.prediction import Prediction
 from breathbench.execution.selection import Selection
 from breathbench.files import guard
-from breathbench.plugins.worker import shared_worker
 from breathbench.results.assembly import assemble, location_of
 from breathbench.results.folder import (
     RESULT_FILE,
@@ -114,16 +112,12 @@ def _benchmarks(
     options: Options,
 ) -> list[Result]:
     """A result for each condition. None is saved until all are ready."""
-    refuse_misspelt(options, Options)
-    execution, label_files = execution_options(options), options.get("predictions", {})
+    label_files = options.get("predictions", {})
     for folder in filter(None, folders):
         check_destination(folder)
     if label_files and any(conditions):
         raise InputError("--predictions were made on the clean audio, so no condition can apply.")
-    with (
-        shared_worker(execution["timeout"]) as worker,
-        closing(Pool(worker, execution["jobs"])) as pool,
-    ):
+    with open_pool(options, Options) as pool:
         whole = as_dataset(dataset)
         rule = whole.card.scoring.overridden(options)
         unlabelled = as_unlabelled(extra, whole) if (extra := options.get("unlabelled")) else None
@@ -140,7 +134,7 @@ def _benchmarks(
         folds = plan_folds(whole, scored, unlabelled, setup.folds, setup.seed) if training else []
         outside = _outside_predictions(label_files, whole, scored)
         wanted = [segmenters] if isinstance(segmenters, str | Segmenter) else segmenters
-        jobs = Selection(worker, execution, seed=setup.seed, training=training).jobs(wanted)
+        jobs = Selection(pool, seed=setup.seed, training=training).jobs(wanted)
         for folder in filter(None, folders):
             check_destination(folder, [*(job.name for job in jobs), *label_files])
         if taken := [job.name for job in jobs if job.name in label_files]:
@@ -148,11 +142,13 @@ def _benchmarks(
         if not jobs and not outside:
             raise InputError("There is nothing to score. Name a segmenter or some predictions.")
         note_part("Scoring", scored, whole)
-        runner, results = Runner(jobs, scored, folds, setup, pool, execution), []
+        runner, results = Runner(jobs, scored, folds, setup, pool), []
         for condition in conditions:
             rows = [*runner.run(condition), *outside]
             results.append(assemble(scored, replace(setup, condition=condition), rule, rows))
-            _note_failures(results[-1].segmenters)
+            for info, _ in rows:
+                for line in by_reason(info.failures):
+                    note(f"{info.name} failed on {line}")
     for result, out in zip(results, folders, strict=True):
         if out:
             save_result(result, out)
@@ -197,9 +193,3 @@ def _outside_predictions(
         info = SegmenterInfo(name=name, label_files=path.resolve(), failures=missing)
         rows.append((info, {r.id: Prediction([*found.get(r.id, ())]) for r in scored.recordings}))
     return rows
-
-
-def _note_failures(segmenters: list[SegmenterInfo]) -> None:
-    for segmenter in segmenters:
-        for line in by_reason(segmenter.failures):
-            note(f"{segmenter.name} failed on {line}")

@@ -14,7 +14,6 @@ from breathbench.dataset.training_data import read_model
 from breathbench.execution.code_identity import versions
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import Job
-from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool
 from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction
@@ -30,16 +29,9 @@ class Runner:
     """Gets the jobs ready for a dataset. Every refusal comes before any training or segmenting."""
 
     def __init__(
-        self,
-        jobs: list[Job],
-        scored: Dataset,
-        folds: list[Fold],
-        setup: Setup,
-        pool: Pool,
-        options: ExecutionOptions,
+        self, jobs: list[Job], scored: Dataset, folds: list[Fold], setup: Setup, pool: Pool
     ) -> None:
-        self._jobs, self._scored, self._setup = jobs, scored, setup
-        self._pool, self._options = pool, options
+        self._jobs, self._scored, self._setup, self._pool = jobs, scored, setup, pool
         # Each job with the recordings that it segments. One that trains has a copy for each fold.
         self._parts: list[tuple[Job, Dataset]] = []
         learners: list[tuple[Job, Fold]] = []
@@ -55,7 +47,7 @@ class Runner:
                 if job.trainable and job.parameters["model"]:
                     note_unknown_speakers(scored)
                 self._parts.append((job, scored))
-        trained = train_all([(job, fold.training) for job, fold in learners], pool, options)
+        trained = train_all([(job, fold.training) for job, fold in learners], pool)
         self._parts += zip(trained, (fold.scored for _, fold in learners), strict=True)
 
     def run(self, condition: Condition | None) -> list[tuple[SegmenterInfo, dict[str, Prediction]]]:
@@ -69,7 +61,7 @@ class Runner:
             for r in self._scored.recordings
         ]
         found: dict[str, dict[str, Prediction]] = defaultdict(dict)
-        for recording_id, job, prediction in predict_all(tasks, self._pool, self._options):
+        for recording_id, job, prediction in predict_all(tasks, self._pool):
             found[job.name][recording_id] = prediction
         return [(self._describe(job, found[job.name]), found[job.name]) for job in self._jobs]
 

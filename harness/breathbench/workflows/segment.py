@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from breathbench.audio import SAMPLE_RATE, Channel
-from breathbench.audio.reading import stream_audio
-from breathbench.core.errors import InputError, listing, refuse_misspelt, unknown
+from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.messages import note
 from breathbench.core.parameters import refuse_training_parameters, values_of
 from breathbench.core.segmenter import Segmenter, TrainableSegmenter, require_model
@@ -18,11 +16,10 @@ from breathbench.core.segments import Segment
 from breathbench.core.spec import parse_spec
 from breathbench.dataset.discovery import find_audio
 from breathbench.dataset.training_data import read_model
-from breathbench.execution.devices import checked_device
-from breathbench.execution.in_worker import Clip
+from breathbench.execution.in_worker import Clip, checked_device
 from breathbench.execution.jobs import LOADED, Job
-from breathbench.execution.options import ExecutionOptions, execution_options
-from breathbench.execution.pool import Pool
+from breathbench.execution.options import ExecutionOptions
+from breathbench.execution.pool import Pool, open_pool
 from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction, apply
 from breathbench.execution.selection import Selection
@@ -32,7 +29,6 @@ from breathbench.labels.formats import WRITTEN
 from breathbench.labels.writing import format_labels
 from breathbench.plugins.loader import plugin_context
 from breathbench.plugins.registry import create_segmenter
-from breathbench.plugins.worker import shared_worker
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,6 +90,8 @@ def segment(
             segmenter.load(checked_device(device or "cpu"))
         setattr(segmenter, LOADED, settings)
     if isinstance(audio, str | Path):
+        from breathbench.audio.reading import stream_audio
+
         blocks = stream_audio(Path(audio).expanduser(), segmenter.sample_rate, channel=channel)
         return apply(segmenter, blocks, None).segments
     return apply(segmenter, [_resampled(audio, sample_rate, segmenter.sample_rate)], None).segments
@@ -117,8 +115,6 @@ def segment_files(
     `summary` one table of them all. A label file that someone has corrected stays as it is, and the
     summary is of its labels.
     """
-    refuse_misspelt(keywords, ExecutionOptions)
-    options = execution_options(keywords)
     if format not in WRITTEN:
         raise unknown("format", format, WRITTEN)
     if pictures and not out:
@@ -130,15 +126,12 @@ def segment_files(
             f"A recording's labels and the summary would both be {SUMMARY_FILE}. Rename it."
         )
     done = {}
-    with (
-        shared_worker(options["timeout"]) as worker,
-        closing(Pool(worker, options["jobs"])) as pool,
-    ):
-        job = Selection(worker, options).one(segmenter)
+    with open_pool(keywords) as pool:
+        job = Selection(pool).one(segmenter)
         if job.trainable:
             read_model(require_model(job.model, job.segmenter), job.segmenter)
         folder = OutputFolder(Path(out).expanduser(), overwrite=overwrite) if out else None
-        for item in _predicted(files, channel, job, pool, options):
+        for item in _predicted(files, channel, job, pool):
             if folder and not item.prediction.error:
                 item = _saved(item, folder, format, summary, job.segmenter * pictures, channel)
             if error := item.prediction.error:
@@ -190,7 +183,7 @@ def _resampled(audio: ArrayLike, rate: int, wanted: int) -> Samples:
 
 
 def _predicted(
-    files: dict[str, Path], channel: Channel | None, job: Job, pool: Pool, options: ExecutionOptions
+    files: dict[str, Path], channel: Channel | None, job: Job, pool: Pool
 ) -> Iterator[Segmented]:
     clips: dict[str, Clip] = {}
     for name, audio in files.items():
@@ -200,7 +193,7 @@ def _predicted(
         except OSError as error:
             yield Segmented(name, audio, Prediction(error=str(error), bad_input=True))
     tasks = [Task(name, clip, [job]) for name, clip in clips.items()]
-    for name, _, prediction in predict_all(tasks, pool, options):
+    for name, _, prediction in predict_all(tasks, pool):
         yield Segmented(name, files[name], prediction, clips[name].fingerprint)
 
 

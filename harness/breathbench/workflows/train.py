@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Unpack
 
 from breathbench.audio.reading import read_audio
-from breathbench.core.errors import InputError, PluginError, refuse_misspelt
+from breathbench.core.errors import InputError, PluginError
 from breathbench.core.parameters import shown
 from breathbench.core.segmenter import Example, Segmenter, Training, require_model
 from breathbench.dataset.model import Dataset, Recording
@@ -27,13 +27,14 @@ from breathbench.dataset.training_data import (
 from breathbench.dataset.unlabelled import as_dataset, as_unlabelled
 from breathbench.execution import in_worker
 from breathbench.execution.code_identity import versions
-from breathbench.execution.devices import checked_device
+from breathbench.execution.in_worker import checked_device
 from breathbench.execution.jobs import Job
-from breathbench.execution.options import ExecutionOptions, execution_options
+from breathbench.execution.options import ExecutionOptions
+from breathbench.execution.pool import open_pool
 from breathbench.execution.selection import Selection
 from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import atomic_write, to_json
-from breathbench.plugins.worker import LOADING_SECONDS, Worker, shared_worker
+from breathbench.plugins.worker import LOADING_SECONDS, Worker
 
 
 @dataclass(frozen=True)
@@ -82,10 +83,9 @@ def train(
     be scored on. Of the execution options, `plugins`, `timeout` and `device` apply. Without a
     `device`, it takes a GPU if there is one.
     """
-    refuse_misspelt(keywords, ExecutionOptions)
-    options, out = execution_options(keywords), Path(out).expanduser()
-    with shared_worker(options["timeout"]) as worker:
-        selection = Selection(worker, options | {"device": "cpu"}, seed=seed, training=True)
+    out = Path(out).expanduser()
+    with open_pool(keywords) as pool:
+        selection = Selection(pool, seed=seed, training=True)
         job = selection.one(segmenter)
         if not job.trainable:
             able = ", ".join(n for n, s in selection.registry.segmenters.items() if s.trainable)
@@ -99,8 +99,9 @@ def train(
     data = TrainingData(part, extra, heard, start)
     data.check(job)
     # Small networks gain nothing from more than one thread, and crawl on a busy machine.
-    with closing(Worker(options["timeout"], os.environ.get("OMP_NUM_THREADS", "1"))) as worker:
-        fit(worker, job, data, destination, worker.call(checked_device, options["device"]), notes)
+    with closing(Worker(pool.first.timeout, os.environ.get("OMP_NUM_THREADS", "1"))) as worker:
+        device = worker.call(checked_device, pool.options["device"])
+        fit(worker, job, data, destination, device, notes)
     return out
 
 

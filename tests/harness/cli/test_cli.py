@@ -84,5 +84,5 @@ def test_an_unexpected_error_is_not_taken_for_drift(cli, monkeypatch, error, sta
 def test_each_execution_option_is_a_flag_and_a_keyword(cli):
     page = cli("run", "--help").stdout
     for name, option in OPTIONS.items():
-        assert option.flags.split()[0].partition("/")[0] in page
+        assert option.usage.split()[0].partition("/")[0] in page
         assert breathbench.segment_files([], "stft", **{name: option.default}) == []
