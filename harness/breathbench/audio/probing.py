@@ -30,6 +30,8 @@ class AudioInfo(NamedTuple):
     # With several channels: the fingerprint of the whole file, and of each channel that is not
     # silent as a mono file would have it. They show a copy that has gained or lost a channel.
     aliases: tuple[str, ...] = ()
+    # In Hz.
+    rate: int = 0
 
 
 class _Contents(NamedTuple):
@@ -77,7 +79,9 @@ def _decode(path: Path) -> _Contents:
     # Saved results and models hold fingerprints, so what goes into them must never change.
     shape = [] if decoder.lossless and len(weights) == 1 else [decoder.count, len(weights)]
     whole = digest(content.hexdigest(), decoder.rate, *shape)
-    mix = AudioInfo((decoder.count - decoder.delay) / decoder.rate, whole, weights)
+    mix = AudioInfo(
+        (decoder.count - decoder.delay) / decoder.rate, whole, weights, (), decoder.rate
+    )
     if len(weights) == 1:
         return _Contents(mix, [whole], False)
     apart = [

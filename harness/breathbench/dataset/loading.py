@@ -112,6 +112,7 @@ def load_leniently(
             merged.channel,
             infos[row.audio].aliases,
             reviews.get(row.audio),
+            infos[row.audio].rate,
         )
         for row in rows
         if row.audio in infos

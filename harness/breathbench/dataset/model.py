@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
-from breathbench.audio import Channel
+from breathbench.audio import SAMPLE_RATE, Channel
 from breathbench.core.errors import unknown
 from breathbench.core.segments import CLASSES, MICROSECONDS, Segment
 from breathbench.dataset.speakers import standard_id
@@ -78,6 +78,13 @@ class Recording:
     aliases: tuple[str, ...] = ()
     # Where its labels come from `breathbench review`.
     review: ReviewStatus | None = None
+    # The file's own, in Hz.
+    sample_rate: int = SAMPLE_RATE
+
+    @property
+    def labelled(self) -> bool:
+        """Whether it has labels, and they are not a draft that awaits review."""
+        return self.reference is not None and (not self.review or self.review.reviewed)
 
     @property
     def fingerprints(self) -> frozenset[str]:

@@ -5,8 +5,10 @@ checksum beside its signature or, where its format has no room for one, a hash i
 A change of line endings, as git makes on Windows, is not an edit.
 """
 
+import filecmp
 import functools
 import hashlib
+import io
 import os
 import re
 import tempfile
@@ -152,10 +154,10 @@ class OutputFolder:
                         deleted.append(name)
                         members.pop(name, None)
                 for name, file in new.items():
-                    data, target = file.read_bytes(), self.folder / name
+                    target = self.folder / name
                     if self._may_replace(name):
-                        members[name] = _hash(name, data)
-                    elif target.is_file() and target.read_bytes() == data:
+                        members[name] = _hash(name, file)
+                    elif target.is_file() and filecmp.cmp(file, target, shallow=False):
                         file.unlink()  # it needs no change, and stays the user's
                     else:
                         self.check([name])
@@ -200,11 +202,11 @@ class _Ledger:
 
     def find(self, name: str) -> str | None:
         """The file's hash, if it is one that was recorded."""
-        if not (self.folder / name).is_file():
+        if not (path := self.folder / name).is_file():
             return None
-        data = (self.folder / name).read_bytes()
-        hashes = (_hash(name, form) for form in (data, data.replace(b"\r\n", b"\n")))
-        return next((h for h in hashes if h in self.words or h == self.members.get(name)), None)
+        if (found := _hash(name, path)) not in self.words and found != self.members.get(name):
+            found = _hash(name, path.read_bytes().replace(b"\r\n", b"\n"))
+        return found if found in self.words or found == self.members.get(name) else None
 
     def save(self, folder: Path, members: dict[str, str]) -> None:
         lines = [f"{entry} ./{quote(name)}" for name, entry in sorted(members.items())]
@@ -216,8 +218,11 @@ def _as_bytes(content: str | bytes) -> bytes:
     return content.encode() if isinstance(content, str) else content
 
 
-def _hash(name: str, data: bytes) -> str:
-    return hashlib.sha256(name.encode(errors="surrogateescape") + b"\0" + data).hexdigest()
+def _hash(name: str, content: bytes | Path) -> str:
+    """A file is read in pieces, since it may be hours of audio."""
+    named = hashlib.sha256(name.encode(errors="surrogateescape") + b"\0")
+    with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+        return hashlib.file_digest(file, lambda: named).hexdigest()
 
 
 def _origins(name: str, sources: Iterable[str]) -> list[str]:

@@ -12,8 +12,8 @@ from breathbench.core.errors import InputError
 
 LARGEST_TEXT = 256 * 2**20
 LONGEST_RECORDING = 24 * 3600
-# Marks the folder that `breathbench review` writes.
-REVIEW_RECORD = "review.json"
+# These mark the folders that `breathbench review` and `breathbench measure` write.
+REVIEW_RECORD, MEASURES_FILE = "review.json", "breathbench-measures.json"
 
 # Hidden files, Office's lock files, and what macOS, Windows and Synology leave on a disk.
 _CLUTTER = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
@@ -52,7 +52,7 @@ def read_text(path: Path) -> str:
 def files_in(folder: Path, extensions: Collection[str] | None = None) -> list[Path]:
     """The files at any depth and through links: all, or those with these extensions in any case.
 
-    A review's folder inside is a dataset of its own, so its labels and copies are passed over.
+    A folder inside that holds a review or measures is passed over, with its labels and its audio.
     """
     found: list[Path] = []
 
@@ -67,7 +67,7 @@ def files_in(folder: Path, extensions: Collection[str] | None = None) -> list[Pa
             if entry.name.startswith(_CLUTTER):
                 continue
             if entry.is_dir():
-                if not (place / entry.name / REVIEW_RECORD).is_file():
+                if not any(Path(entry, mark).is_file() for mark in (REVIEW_RECORD, MEASURES_FILE)):
                     visit(place / entry.name, ancestors | {real})
             elif extensions is None or Path(entry.name).suffix.lower() in extensions:
                 found.append(place / entry.name)

@@ -46,7 +46,7 @@ def resample(
     each = np.add.reduceat(stacked[..., order], firsts, axis=-1)
     by_speaker, total, drawn = (
         dict(zip(addends, sums, strict=True))
-        for sums in (each, each.sum(axis=-1), _drawn_totals(each, seed))
+        for sums in (each, each.sum(axis=-1), drawn_totals(each, seed))
     )
     whole = {name: column.sum(axis=-1) for name, column in counts.columns.items()}
     most_events = np.fmax(whole["reference_events"], whole["predicted_events"])
@@ -64,7 +64,7 @@ def resample(
             metric,
             counts.with_overall(counts.blanked(value)),
             counts.with_overall(counts.blanked(draws)),
-            counts.with_overall(_effective_number(weights), np.min),
+            counts.with_overall(effective_number(weights), np.min),
             1 / counts.with_overall(per_event, _variance_of_mean),
         )
 
@@ -79,7 +79,8 @@ def variance(draws: Floats, speakers: Floats) -> Floats:
     return np.round(squares, 20) * speakers / (speakers - 1)
 
 
-def _drawn_totals(by_speaker: Floats, seed: int) -> Floats:
+def drawn_totals(by_speaker: Floats, seed: int) -> Floats:
+    """Sums over the last axis, the speakers, which becomes the resample."""
     # Unlike a Generator's, this stream is the same in every release of numpy.
     random, size = np.random.RandomState(seed), by_speaker.shape[-1]
     rows = by_speaker.reshape(-1, size)
@@ -92,7 +93,7 @@ def _drawn_totals(by_speaker: Floats, seed: int) -> Floats:
     return totals.reshape(*by_speaker.shape[:-1], RESAMPLES)
 
 
-def _effective_number(weights: Floats) -> Floats:
+def effective_number(weights: Floats) -> Floats:
     """One over the mean share of the data that a speaker holds, weighted as in the variance.
 
     It is their number if all are equal. Kish's formula, which weights by the share and not by its

@@ -1,12 +1,59 @@
 """Measures of breathing and phrasing, from one recording's segments."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
 
-from breathbench.core.segments import BREATH, IGNORE, MICROSECONDS, SOUND_CLASSES, SPEECH, Segment
-from breathbench.scoring.events import Integers, events_by_label
+from breathbench.core.segments import (
+    BREATH,
+    COUGH,
+    IGNORE,
+    MICROSECONDS,
+    SOUND_CLASSES,
+    SPEECH,
+    Segment,
+)
+from breathbench.scoring.events import Events, Integers, events_by_label
+
+
+class Measure(NamedTuple):
+    # With its unit.
+    title: str
+    # The classes that the labels must mark for it to mean anything.
+    needs: tuple[str, ...] = (BREATH, SPEECH)
+
+
+# The columns of `summarise` that depend on where the sounds are.
+MEASURES = {
+    "breaths": Measure("Breaths", (BREATH,)),
+    "breaths_per_minute": Measure("Breaths per minute"),
+    "breath_mean_s": Measure("Mean breath length (s)", (BREATH,)),
+    "breath_median_s": Measure("Median breath length (s)", (BREATH,)),
+    "phrases": Measure("Phrases"),
+    "phrase_mean_s": Measure("Mean phrase length (s)"),
+    "phrase_median_s": Measure("Median phrase length (s)"),
+    "breath_share": Measure("Breath share of time", (BREATH,)),
+    "speech_share": Measure("Speech share of time", (SPEECH,)),
+    "other_share": Measure("Other share of time"),
+    "coughs": Measure("Coughs", (COUGH,)),
+}
+
+
+def unmarked_measures(marked: Collection[str]) -> set[str]:
+    """The measures that labels of only these classes cannot give."""
+    return {name for name, measure in MEASURES.items() if not set(measure.needs) <= set(marked)}
+
+
+def sounds_of(segments: Iterable[Segment]) -> tuple[dict[str, Events], Events]:
+    """Each class's events outside the ignored time, and that time. Speech gives way to the rest."""
+    events = events_by_label({"": segments})
+    ignored = events.pop(IGNORE)
+    sounds = {label: found.scored(ignored) for label, found in events.items()}
+    for label in sounds.keys() - {SPEECH}:
+        sounds[SPEECH] = sounds[SPEECH].without(sounds[label])
+    return sounds, ignored
 
 
 def summarise(segments: Iterable[Segment], duration: float) -> dict[str, float]:
@@ -21,12 +68,8 @@ def summarise(segments: Iterable[Segment], duration: float) -> dict[str, float]:
     >>> row["breaths_per_minute"], row["phrase_mean_s"], row["speech_share"]
     (2.0, 9.0, 0.3)
     """
-    events = events_by_label({"": segments})
-    ignored = events.pop(IGNORE)
-    sounds = {label: found.scored(ignored) for label, found in events.items()}
+    sounds, ignored = sounds_of(segments)
     speech, breaths = sounds.pop(SPEECH), sounds[BREATH]
-    for other in sounds.values():
-        speech = speech.without(other)
 
     breaks = np.sort(np.concatenate([found.starts for found in (ignored, *sounds.values())]))
     opens = np.diff(np.searchsorted(breaks, speech.starts), prepend=-1) > 0

@@ -154,4 +154,6 @@ def _draw(
     names = numbered(["reference", *(each + caveats.marks(each) for each in result.predictions)])
     lanes = [source.reference or (), *(found[id_] for found in result.predictions.values())]
     tracks = dict(zip(names, lanes, strict=True))
-    return draw_recording(source.audio, tracks, title=title, start=start, end=end, channel=source.channel)
+    return draw_recording(
+        source.audio, tracks, title=title, start=start, end=end, channel=source.channel
+    )

@@ -45,7 +45,7 @@ def score(
     """
     refuse_misspelt(settings, RuleSettings)
     prediction = Path(prediction).expanduser()
-    if isinstance(reference, Dataset) or split or _is_dataset(reference):
+    if isinstance(reference, Dataset) or split or is_dataset(reference):
         card, references, predictions = _with_audio(reference, prediction, reading, split)
     else:
         card, references, predictions = _labels_only(
@@ -92,7 +92,8 @@ def _for_predictions(path: Path, card: Card, flags: Reading | None) -> Interpret
     return Interpreter(reading, Problems(), predictions=True)
 
 
-def _is_dataset(reference: str | Path) -> bool:
+def is_dataset(reference: str | Path) -> bool:
+    """Whether it has audio, and is not label files alone."""
     path = Path(reference).expanduser()
     if path.is_dir():
         if files_in(path, AUDIO_EXTENSIONS):

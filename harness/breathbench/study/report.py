@@ -1,0 +1,93 @@
+"""An agreement as tables for people, or records for programs."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from breathbench.core.errors import unknown
+from breathbench.reports.tables import Table, format_number, score_cell
+from breathbench.results.caveats import Caveats, counted
+from breathbench.results.records import format_records
+from breathbench.scoring.summary import MEASURES
+from breathbench.study.agreement import Agreement
+
+_FOR_PEOPLE = ("table", "markdown", "latex")
+_LISTED = 10
+
+
+def format_agreement(agreement: Agreement, format: str = "table") -> str:
+    """The result of `agree` as `table`, `markdown`, `latex`, `csv` or `json`.
+
+    The last two hold its `statistics`. Tables for people also list the longest disagreements.
+    """
+    if format in ("csv", "json"):
+        return format_records(agreement.statistics, format)
+    if format not in _FOR_PEOPLE:
+        raise unknown("format", format, [*_FOR_PEOPLE, "csv", "json"])
+    return "\n\n".join(table.render(format) for table in _tables(agreement)) + "\n"
+
+
+def caption(statistics: pd.DataFrame) -> tuple[str, list[str]]:
+    """What was compared, and the notes that must go wherever the numbers do."""
+    row, caveats = statistics.to_dict("records")[-1], Caveats.from_table(statistics)
+    people = f"by {counted(row['speakers'], 'speaker')}" if row["speakers"] else "speakers unknown"
+    notes = [
+        f"{counted(row['recordings'], 'recording')} that both sides labelled "
+        f"({people}), of the reference's {row['reference_recordings']}.",
+        f"Reference labels: {row['labelled_by'] or 'source not stated'}.",
+        f"Other labels: {row['other_labelled_by'] or 'source not stated'}.",
+        *caveats.notes,
+    ]
+    if row["identical_recordings"]:
+        notes.append(
+            f"The sides are identical on {counted(row['identical_recordings'], 'recording')}, as when "
+            "a draft is kept unchanged. That is no evidence of agreement."
+        )
+    return f"{row['other']} against {caveats.data}", notes
+
+
+def _tables(agreement: Agreement) -> Iterator[Table]:
+    subject, notes = caption(statistics := agreement.statistics)
+    records = {(r["measure"], r["statistic"]): r for r in statistics.to_dict("records")}
+    names = list(statistics["measure"].unique())
+
+    def cells(name: str, *wanted: str) -> list[object]:
+        return [score_cell(records[name, statistic]) for statistic in wanted]
+
+    yield Table(
+        f"Agreement of measures: {subject}",
+        ["measure", "n", "reference", "bias", "lower limit", "upper limit", "ICC(2,1)"],
+        [
+            [
+                MEASURES[name].title,
+                records[name, "bias"]["recordings"],
+                format_number(records[name, "reference_mean"]["value"]),
+                *cells(name, "bias", "lower_limit", "upper_limit", "icc"),
+            ]
+            for name in names
+            if name in MEASURES
+        ],
+        [
+            "n: recordings with a value on both sides. Reference: its mean. Bias: other minus "
+            "reference. Limits: bias ± 1.96 SD. In brackets: 95% intervals over speakers.",
+            *notes,
+        ],
+    )
+    yield Table(
+        f"Agreement of labels: {subject} ({statistics['rule'].iloc[0]})",
+        ["class", "event F1", "frame kappa"],
+        [[name, *cells(name, "event_f1", "kappa")] for name in names if name not in MEASURES],
+        notes,
+    )
+    if len(places := agreement.disagreements):
+        longest = places.loc[(places["end"] - places["start"]).nlargest(_LISTED).index].sort_index()
+        yield Table(
+            f"Disagreements: the longest {len(longest)} of {len(places):,}",
+            ["recording", "class", "kind", "start (s)", "end (s)"],
+            [
+                [recording, label, kind.replace("_", " "), *map(format_number, (start, end))]
+                for recording, start, end, label, kind in longest.itertuples(index=False)
+            ],
+            ["--disagreements FILE saves them all."] * (len(places) > _LISTED),
+            text_columns=3,
+        )
