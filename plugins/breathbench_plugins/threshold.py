@@ -18,10 +18,10 @@ class Threshold(StreamingSegmenter):
     max_level: float = parameter(-12.0, "Loudest breath, in dB relative to speech", maximum=0)
     min_rise: float = parameter(1.0, "Quietest breath, in dB over the noise floor", minimum=0)
     max_voicing: float = parameter(
-        0.9, "Largest share of a breath's power under 500 Hz", minimum=0, maximum=1
+        0.6, "Largest share of a breath's power under 500 Hz", minimum=0, maximum=1
     )
     max_hiss: float = parameter(
-        0.3, "Largest share of it over 4 kHz, where sibilants lie", minimum=0, maximum=1
+        1.0, "Largest share of it over 4 kHz, where sibilants lie", minimum=0, maximum=1
     )
     bridge: float = parameter(0.03, "Shorter dips in a breath are filled, in seconds", minimum=0)
     min_breath: float = parameter(0.2, "Shortest breath, in seconds", minimum=0)

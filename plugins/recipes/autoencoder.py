@@ -1,33 +1,27 @@
-"""Trains the shipped model: ``python -m recipes.autoencoder FOLDER``."""
+"""Trains the shipped autoencoder: `python -m recipes.autoencoder DATA --out MODEL`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 import breathbench
 from breathbench_plugins.autoencoder import Autoencoder
-
-NOTES = "Trained without labels. Its model card is in docs/baselines.md."
+from recipes import data
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=Autoencoder.shipped_model,
-    help="The model folder, by default the shipped one.",
-)
+@click.option("--out", type=click.Path(path_type=Path), required=True, help="The model folder.")
 def main(folder: Path, out: Path) -> None:
-    """Train on FOLDER: LibriSpeech utterances, with a manifest that gives their reader ids."""
-    try:
-        dataset = breathbench.load_dataset(folder)
-        # The corpus's name lets breathbench refuse to score the model on these readers.
-        dataset = replace(dataset, card=replace(dataset.card, corpus="librispeech"))
-        breathbench.train(dataset, Autoencoder(steps=10_000), out=out, device="cpu", notes=NOTES)
-    except breathbench.InputError as error:
-        raise click.UsageError(str(error)) from error
+    """FOLDER holds the audio, as recipes/data.py describes."""
+    breathbench.train(
+        data.load(folder, "librispeech-train", held_out=False),
+        Autoencoder(steps=10_000),
+        out=out,
+        unlabelled=data.load(folder, "coswara-train", held_out=False),
+        device="cpu",
+        notes="Trained without labels. Its model card is in docs/baselines.md.",
+    )
 
 
 if __name__ == "__main__":

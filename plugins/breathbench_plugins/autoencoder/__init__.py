@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import breathbench
@@ -19,7 +20,9 @@ class Autoencoder(StreamingSegmenter, TrainableSegmenter):
     adaptable = True
     shipped_model = Path(__file__).parent / "shipped"
 
-    max_level: float = parameter(-12.0, "Loudest breath cluster, in dB relative to speech")
+    max_level: float | None = parameter(
+        None, "Loudest breath cluster, in dB relative to speech; none is the model's own"
+    )
     min_rise: float = parameter(
         2.0, "Quietest cluster that is not background, in dB over the noise floor", minimum=0
     )
@@ -48,7 +51,8 @@ class Autoencoder(StreamingSegmenter, TrainableSegmenter):
             return []
         level, rise, voicing = self._codebook.traits_of(bands)
         sound = rise >= self.min_rise
-        breath = sound & (level <= self.max_level) & (voicing <= self.max_voicing)
+        loudest = self._codebook.max_level if self.max_level is None else self.max_level
+        breath = sound & (level <= loudest) & (voicing <= self.max_voicing)
         speech = without_short(sound & ~breath, self.min_speech / bands.hop)
         speech = bridged(speech, self.min_pause / bands.hop)
         breath = without_short(sound & ~speech, self.min_breath / bands.hop)
@@ -59,7 +63,9 @@ class Autoencoder(StreamingSegmenter, TrainableSegmenter):
     def fit(self, training: Training, folder: Path) -> None:
         from breathbench_plugins.autoencoder.learning import learn
 
-        learn(training, latent=self.latent, clusters=self.clusters, steps=self.steps).write(folder)
+        codebook = learn(training, latent=self.latent, clusters=self.clusters, steps=self.steps)
+        level = codebook.max_level if self.max_level is None else self.max_level
+        replace(codebook, max_level=level).write(folder)
 
 
 @breathbench.hookimpl

@@ -59,12 +59,15 @@ class Codebook:
     centres: Floats
     # By cluster: the median `traits` of its frames in training.
     traits: Floats
+    # The loudest breath, in dB relative to speech.
+    max_level: float = -6.0
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
             arrays = safetensors.numpy.load_file(folder / FILE)
-            return cls(arrays, arrays.pop("centres"), arrays.pop("traits"))
+            level = float(arrays.pop("max_level", -12))  # what release 0.1.0 used, and did not save
+            return cls(arrays, arrays.pop("centres"), arrays.pop("traits"), level)
         except (OSError, KeyError, safetensors.SafetensorError) as error:
             raise InputError(
                 f"{folder / FILE}: cannot be read as an autoencoder ({error}). "
@@ -73,6 +76,7 @@ class Codebook:
 
     def write(self, folder: Path) -> None:
         arrays = {**self.network, "centres": self.centres, "traits": self.traits}
+        arrays["max_level"] = np.array(self.max_level, np.float32)
         atomic_write(folder / FILE, safetensors.numpy.save(arrays))
 
     def traits_of(self, bands: Bands) -> Floats:

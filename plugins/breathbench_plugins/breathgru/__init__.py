@@ -32,8 +32,20 @@ class BreathGRU(StreamingSegmenter, breathbench.TrainableSegmenter):
         2, "2 as published, or 3 to give silence a class", minimum=2, maximum=3, training=True
     )
     silence: Literal["pauses", "breath", "speech"] = parameter(
-        "pauses",
-        "The class of unlabelled time; pauses: breath, but speech at the two ends",
+        "speech",
+        "The class of other unlabelled time; pauses: breath, but speech at the two ends",
+        training=True,
+    )
+    margin: float = parameter(
+        0.07,
+        "Seconds of unlabelled time on each side of a breath that count as breath",
+        minimum=0,
+        training=True,
+    )
+    breath_weight: float = parameter(
+        6.0,
+        "How much more a breath frame weighs in the loss, being rarer",
+        minimum=0.01,
         training=True,
     )
     bidirectional: bool = parameter(True, "Let the GRU read backwards too", training=True)

@@ -18,7 +18,7 @@ from breathbench_plugins.neural.layers import Network
 from breathbench_plugins.neural.model import Model, Settings, save_model
 from breathbench_plugins.neural.optimiser import Excerpt, optimise, seeded, step_count
 from breathbench_plugins.neural.pool import Pool
-from breathbench_plugins.neural.spectrum import Frames
+from breathbench_plugins.neural.spectrum import HOP, Frames
 from breathbench_plugins.neural.store import Stored, temporary_store
 from breathbench_plugins.neural.targets import (
     ANY,
@@ -45,20 +45,21 @@ class _Recording:
     # None weighs every frame 1.
     weights: NDArray[np.float32] | None = None
 
-    def excerpt(self, start: int) -> Excerpt:
+    def excerpt(self, start: int, options: BreathGRU) -> Excerpt:
         rows = slice(start, start + _EXCERPT)
         targets = self.targets[rows].copy()
         # A pause that the excerpt cuts looks like the silence at a recording's end. Leave it out.
-        for first, stop in runs(targets == BREATH):
+        for first, stop in runs(targets == BREATH) if options.silence == "pauses" else ():
             if (first == 0 and start > 0) or (stop == _EXCERPT and rows.stop < len(self.targets)):
                 targets[first:stop] = ANY
+        weights = np.where(targets == BREATH, options.breath_weight, 1).astype(np.float32)
+        if self.weights is not None:
+            weights *= self.weights[rows]
         padding = (0, _EXCERPT - len(targets))
         return Excerpt(
             np.pad(self.features[rows], (padding, (0, 0))),
             np.pad(targets, padding, constant_values=ANY),
-            np.ones(_EXCERPT, np.float32)
-            if self.weights is None
-            else np.pad(self.weights[rows], padding),
+            np.pad(weights, padding),
         )
 
 
@@ -77,7 +78,7 @@ def fit(options: BreathGRU, training: breathbench.Training, folder: Path) -> Non
             optimise(
                 network,
                 lambda: [
-                    _Recording.excerpt(*pools[i % len(pools)].draw(random, _EXCERPT))
+                    _Recording.excerpt(*pools[i % len(pools)].draw(random, _EXCERPT), options)
                     for i in range(options.batch)
                 ],
                 steps=steps,
@@ -128,10 +129,16 @@ def _targets(
     missing = unannotated(training)
     if options.classes == 3:
         return frame_targets(example.segments, count, BACKGROUND | missing * bool(training.start))
-    targets = frame_targets(example.segments, count, missing or BACKGROUND)
+    targets = frame_targets(example.segments, count, missing or BACKGROUND, cough=SPEECH)
+    margin = round(options.margin / HOP)
     for start, stop in runs(targets == BACKGROUND):
         pause = BREATH if start > 0 and stop < count else SPEECH
-        targets[start:stop] = BITS.get(options.silence, pause)
+        gap = targets[start:stop]
+        gap[:] = BITS.get(options.silence, pause)
+        if start > 0 and targets[start - 1] == BREATH:
+            gap[:margin] = BREATH
+        if stop < count and targets[stop] == BREATH:
+            gap[::-1][:margin] = BREATH
     return targets
 
 

@@ -1,0 +1,89 @@
+"""Trains the shipped breathgru: `python -m recipes.breathgru DATA WORK --out MODEL`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+import soundfile
+import soxr
+
+import breathbench
+from breathbench import SAMPLE_RATE, Dataset, Segment
+from breathbench_plugins.breathgru import BreathGRU
+from recipes import data
+
+SEGMENTER = BreathGRU(epochs=4, batch=32, learning_rate=0.005)
+
+_UNLABELLED = ("more-speech/speechocean762", "more-speech/fleurs")
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("work", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), required=True, help="The model folder.")
+def main(folder: Path, work: Path, out: Path) -> None:
+    """FOLDER holds the audio, as recipes/data.py describes. WORK keeps labels and copies."""
+    parts = data.labelled(folder, work)
+    labelled, unlabelled = training_sets(parts, work)
+    breathbench.train(
+        labelled,
+        SEGMENTER,
+        out=out,
+        unlabelled=unlabelled,
+        device="cpu",
+        heard=[part for name, part in parts.items() if name != "coughs"],
+        notes="All labels are model-labelled. No person made or checked them.",
+    )
+
+
+def training_sets(parts: dict[str, Dataset], work: Path) -> tuple[Dataset, Dataset]:
+    """The audio with labels, and the audio that gets pseudo-labels."""
+    # Not `coughs`: with so many of them called speech, loud breaths were called speech too.
+    books, phones, splices = (
+        parts[name] for name in ("librispeech-train", "coswara-train", "coswara-spliced")
+    )
+    breathing = phones.only(r for r in phones.recordings if "breathing" in r.audio.stem)
+    noises = [r.audio for name in data.NOISES for r in parts[name].recordings]
+    random = np.random.default_rng(0)
+    # Real breathing is scarce beside speech, so it is copied three times.
+    sources = (books.only(books.recordings[::3]), splices, phones, breathing, breathing)
+    copies = [
+        _degraded(source, work / f"degraded-{number}", noises, random)
+        for number, source in enumerate(sources)
+    ]
+    return (
+        data.joined([books, phones, splices, *copies]),
+        data.joined([parts[name] for name in _UNLABELLED]),
+    )
+
+
+def _degraded(
+    dataset: Dataset, folder: Path, noises: list[Path], random: np.random.Generator
+) -> Dataset:
+    """Each recording at another speed and in noise, at times with an echo or at 8 kHz."""
+    folder.mkdir(parents=True, exist_ok=True)
+    copies = []
+    for number, recording in enumerate(dataset.recordings):
+        condition = breathbench.Condition(
+            snr=random.uniform(18, 60),
+            noise=noises[random.integers(len(noises))] if random.random() < 0.7 else None,
+            reverb=random.uniform(0.1, 0.5) if random.random() < 0.25 else None,
+            rate=8000 if random.random() < 0.15 else None,
+        )
+        stretch = random.uniform(0.85, 1.2)
+        samples = soxr.resample(breathbench.read_audio(recording.audio), 1, stretch)
+        samples = breathbench.degrade(samples, condition, seed=int(random.integers(2**32)))
+        file = folder / f"{number}.wav"
+        soundfile.write(file, samples, SAMPLE_RATE, "FLOAT")
+        labels = [
+            Segment(a * stretch, b * stretch, kind) for a, b, kind in recording.reference or ()
+        ]
+        copy = replace(recording, id=f"{folder.name}/{number}", audio=file, reference=tuple(labels))
+        copies.append(replace(copy, duration=len(samples) / SAMPLE_RATE))
+    card = replace(dataset.card, name=f"degraded {dataset.name}")
+    return replace(dataset, recordings=tuple(copies), card=card)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""How the shipped model is made. Run it with `python -m`."""
