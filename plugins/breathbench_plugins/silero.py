@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 
 
 class Silero(VoiceActivityDetector):
-    """Silero VAD at its defaults, with each gap between speech called a breath."""
+    """Silero VAD, with each gap between speech called a breath."""
 
     name = "silero"
     cacheable = True
+    settings_chosen_on = ("its authors' data",)
     training_data = "Silero's own corpora, whose speakers are not published"
 
     threshold: float = parameter(0.5, "Probability at which speech starts", minimum=0, maximum=1)

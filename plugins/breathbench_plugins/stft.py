@@ -14,6 +14,7 @@ class Stft(StreamingSegmenter):
 
     name = "stft"
     cacheable = True
+    settings_chosen_on = ("its authors' data", "demo", "Coswara and LibriSpeech training speakers")
 
     n_fft: int = parameter(2048, "Samples in a frame", minimum=256, maximum=16384)
     hop: int = parameter(512, "Samples from one frame to the next", minimum=16)

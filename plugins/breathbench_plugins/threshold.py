@@ -14,6 +14,7 @@ class Threshold(StreamingSegmenter):
 
     name = "threshold"
     cacheable = True
+    settings_chosen_on = ("demo", "Coswara and LibriSpeech training speakers")
 
     max_level: float = parameter(-12.0, "Loudest breath, in dB relative to speech", maximum=0)
     min_rise: float = parameter(1.0, "Quietest breath, in dB over the noise floor", minimum=0)

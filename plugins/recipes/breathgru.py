@@ -11,9 +11,11 @@ import soxr
 import breathbench
 from breathbench import SAMPLE_RATE, Dataset, Segment
 from breathbench_plugins.breathgru import BreathGRU
+from breathbench_plugins.breathgru_plus.augmentation.noises import gusts
+from breathbench_plugins.breathgru_plus.augmentation.signals import amplitude, faded, rms
 from recipes import data
 
-SEGMENTER = BreathGRU(epochs=4, batch=32, learning_rate=0.005)
+SEGMENTER = BreathGRU(epochs=3.5, batch=32, learning_rate=0.005)
 
 _UNLABELLED = ("more-speech/speechocean762", "more-speech/fleurs")
 
@@ -61,7 +63,7 @@ def training_sets(parts: dict[str, Dataset], work: Path) -> tuple[Dataset, Datas
 def _degraded(
     dataset: Dataset, folder: Path, noises: list[Path], random: np.random.Generator
 ) -> Dataset:
-    """Each recording at another speed and in noise, at times with an echo or at 8 kHz."""
+    """Each recording at another speed and in noise, at times with wind, an echo or at 8 kHz."""
     folder.mkdir(parents=True, exist_ok=True)
     copies = []
     for number, recording in enumerate(dataset.recordings):
@@ -73,16 +75,25 @@ def _degraded(
         )
         stretch = random.uniform(0.85, 1.2)
         samples = soxr.resample(breathbench.read_audio(recording.audio), 1, stretch)
+        labels = [Segment(a * stretch, b * stretch, c) for a, b, c in recording.reference or ()]
+        if random.random() < 0.25:
+            _blow(samples, labels, random)
         samples = breathbench.degrade(samples, condition, seed=int(random.integers(2**32)))
         file = folder / f"{number}.wav"
         soundfile.write(file, samples, SAMPLE_RATE, "FLOAT")
-        labels = [
-            Segment(a * stretch, b * stretch, kind) for a, b, kind in recording.reference or ()
-        ]
         copy = replace(recording, id=f"{folder.name}/{number}", audio=file, reference=tuple(labels))
         copies.append(replace(copy, duration=len(samples) / SAMPLE_RATE))
     card = replace(dataset.card, name=f"degraded {dataset.name}")
     return replace(dataset, recordings=tuple(copies), card=card)
+
+
+def _blow(samples: breathbench.Samples, labels: list[Segment], random: np.random.Generator) -> None:
+    """Let half of the long breaths blow on the microphone."""
+    for start, end, label in labels:
+        if label == breathbench.BREATH and end - start > 0.35 and random.random() < 0.5:
+            breath = samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
+            wind = faded(gusts(random, len(breath), random.uniform(80, 600)), SAMPLE_RATE // 10)
+            breath += wind * rms(breath) * amplitude(random.uniform(0, 18))
 
 
 if __name__ == "__main__":

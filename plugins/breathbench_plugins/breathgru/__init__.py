@@ -18,6 +18,7 @@ class BreathGRU(StreamingSegmenter, breathbench.TrainableSegmenter):
     cacheable = True
     shipped_model = Path(__file__).parent / "model"
     adaptable = True
+    settings_chosen_on = ("its authors' data", "held-out Coswara and LibriSpeech speakers")
 
     durations: bool = parameter(
         True, "Decode with the fitted durations; false gives each frame its likeliest class"
