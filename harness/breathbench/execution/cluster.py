@@ -55,7 +55,8 @@ def map_on_cluster(
         except (CancelledError, KilledWorker, OSError) as error:
             if is_full_disk(error):
                 raise
-            raise InputError(f"The Dask cluster at {address} failed: {error}") from error
+            reason = str(error) or "its scheduler is gone"
+            raise InputError(f"The Dask cluster at {address} failed: {reason}") from error
 
 
 def _run(run: str, options: ExecutionOptions, work: Callable[[Worker, Item], T], item: Item) -> T:
