@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from breathbench.audio.conditions import Condition
     from breathbench.core.samples import Samples
 
-# Up to this many seconds, a recording is decoded once for all segmenters. Longer ones stream.
+# Up to this many seconds, a recording is decoded once for all its work. Longer ones stream.
 _HELD_SECONDS = 1800
 _LOADED: dict[str, Segmenter] = {}
 
@@ -107,12 +107,19 @@ def _seed(seed: int) -> None:
 
 
 @lru_cache(maxsize=2)
+def _decoded(clip: Clip, rate: int) -> Samples:
+    from breathbench.audio.reading import read_audio
+
+    return read_audio(clip.audio, rate, channel=clip.channel)
+
+
+@lru_cache(maxsize=2)
 def _held(clip: Clip, rate: int, seed: int) -> Samples:
     import numpy as np
 
-    from breathbench.audio.reading import read_audio
-
-    samples = read_audio(clip.audio, rate, channel=clip.channel)
+    samples = _decoded(clip._replace(condition=None), rate)
+    if not clip.condition:
+        return samples
     return np.concatenate([samples[:0], *_degraded(lambda: [samples], clip, rate, seed)])
 
 

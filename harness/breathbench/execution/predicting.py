@@ -1,5 +1,6 @@
 """Getting predictions: from the cache where it has them, and from workers where not."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -19,15 +20,15 @@ from breathbench.plugins.worker import Worker
 
 
 class Task(NamedTuple):
-    """A recording, and the jobs that are to segment it."""
+    """A recording under one condition, and the jobs that are to segment it."""
 
     recording: str
     clip: Clip
     jobs: Sequence[Job]
 
 
-def predict_all(tasks: Sequence[Task], pool: Pool) -> Iterator[tuple[str, Job, Prediction]]:
-    """Each recording with each of its jobs and the prediction, in no fixed order.
+def predict_all(tasks: Sequence[Task], pool: Pool) -> Iterator[tuple[Task, Job, Prediction]]:
+    """Each task with each of its jobs and the prediction, in no fixed order.
 
     Each is cached as it arrives, so a run that is killed resumes. Failures never are.
     """
@@ -43,26 +44,26 @@ def predict_all(tasks: Sequence[Task], pool: Pool) -> Iterator[tuple[str, Job, P
         reuse = pool.options["cache"] and job.cacheable
         return cache.fetch("predictions", key(job, clip), Prediction) if reuse else None
 
-    todo = []
+    # One worker takes all the conditions of a recording, and so decodes it once.
+    todo: dict[str, list[tuple[Task, Job]]] = defaultdict(list)
     for task in tasks:
         found = {job: known(job, task.clip) for job in task.jobs}
-        yield from ((task.recording, job, p) for job, p in found.items() if p)
-        if missing := [job for job in found if not found[job]]:
-            todo.append(task._replace(jobs=missing))
+        yield from ((task, job, p) for job, p in found.items() if p)
+        todo[task.recording] += [(task, job) for job in found if not found[job]]
     # The longest first, so that none is left for the end.
-    todo.sort(key=lambda task: -(task.clip.duration or 0))
+    batches = sorted(filter(None, todo.values()), key=lambda b: -(b[0][0].clip.duration or 0))
     share_out = partial(map_on_cluster, pool.options) if pool.options["scheduler"] else pool.map
-    finished = share_out(_predict_task, todo) if todo else ()
-    for task, predictions in progress(finished, "Segmenting", len(todo)):
-        for job, prediction in zip(task.jobs, predictions, strict=True):
+    finished = share_out(_predict_each, batches) if batches else ()
+    for batch, predictions in progress(finished, "Segmenting", len(batches)):
+        for (task, job), prediction in zip(batch, predictions, strict=True):
             if job.cacheable and not prediction.error:
                 cache.store("predictions", key(job, task.clip), prediction)
-            yield task.recording, job, prediction
+            yield task, job, prediction
 
 
-def _predict_task(worker: Worker, task: Task) -> list[Prediction]:
+def _predict_each(worker: Worker, batch: list[tuple[Task, Job]]) -> list[Prediction]:
     predictions = []
-    for job in task.jobs:
+    for task, job in batch:
         try:
             worker.prepare(in_worker.load, job, job.key)
             arguments = job.key, task.clip, job.seed

@@ -143,8 +143,8 @@ def _benchmarks(
             raise InputError("There is nothing to score. Name a segmenter or some predictions.")
         note_part("Scoring", scored, whole)
         runner, results = Runner(jobs, scored, folds, setup, pool), []
-        for condition in conditions:
-            rows = [*runner.run(condition), *outside]
+        for condition, ran in zip(conditions, runner.run(conditions), strict=True):
+            rows = [*ran, *outside]
             results.append(assemble(scored, replace(setup, condition=condition), rule, rows))
             for info, _ in rows:
                 for line in by_reason(info.failures):

@@ -50,8 +50,10 @@ class Runner:
         trained = train_all([(job, fold.training) for job, fold in learners], pool)
         self._parts += zip(trained, (fold.scored for _, fold in learners), strict=True)
 
-    def run(self, condition: Condition | None) -> list[tuple[SegmenterInfo, dict[str, Prediction]]]:
-        """For each job, its description and its predictions by recording."""
+    def run(
+        self, conditions: list[Condition | None]
+    ) -> list[list[tuple[SegmenterInfo, dict[str, Prediction]]]]:
+        """For each condition and each job, its description and its predictions by recording."""
         jobs = defaultdict(list)
         for job, part in self._parts:
             for recording in part.recordings:
@@ -59,11 +61,15 @@ class Runner:
         tasks = [
             Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration, condition), jobs[r.id])
             for r in self._scored.recordings
+            for condition in conditions
         ]
-        found: dict[str, dict[str, Prediction]] = defaultdict(dict)
-        for recording_id, job, prediction in predict_all(tasks, self._pool):
-            found[job.name][recording_id] = prediction
-        return [(self._describe(job, found[job.name]), found[job.name]) for job in self._jobs]
+        found: dict[tuple[Condition | None, str], dict[str, Prediction]] = defaultdict(dict)
+        for task, job, prediction in predict_all(tasks, self._pool):
+            found[task.clip.condition, job.name][task.recording] = prediction
+        return [
+            [(self._describe(job, found[c, job.name]), found[c, job.name]) for job in self._jobs]
+            for c in conditions
+        ]
 
     def _describe(self, job: Job, predictions: dict[str, Prediction]) -> SegmenterInfo:
         ran = [each for each, _ in self._parts if each.name == job.name and not each.error]

@@ -193,8 +193,8 @@ def _predicted(
         except OSError as error:
             yield Segmented(name, audio, Prediction(error=str(error), bad_input=True))
     tasks = [Task(name, clip, [job]) for name, clip in clips.items()]
-    for name, _, prediction in predict_all(tasks, pool):
-        yield Segmented(name, files[name], prediction, clips[name].fingerprint)
+    for task, _, prediction in predict_all(tasks, pool):
+        yield Segmented(task.recording, task.clip.audio, prediction, task.clip.fingerprint)
 
 
 def _saved(

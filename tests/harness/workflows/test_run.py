@@ -220,6 +220,17 @@ def test_conditions_give_a_robustness_table(cli, corpus, plugin, tmp_path):
     assert quiet.setup.condition == breathbench.Condition(gain=-30)
 
 
+def test_a_recording_is_decoded_once_for_all_conditions(corpus, plugin):
+    body = f"""
+    def segment(self, samples):
+        Path({str(corpus)!r}, f"r{{(len(samples) - 40_000) // 1600}}.wav").write_text("gone")
+        return RIGHT
+    """
+    options = {"plugins": [plugin("p", body)], "conditions": ["gain=-6", "rate=8000"], "jobs": 2}
+    assert not breathbench.run(corpus, "p", **options)["failures"].any()
+    assert {file.read_text() for file in corpus.glob("*.wav")} == {"gone"}
+
+
 def test_a_rerun_leaves_no_earlier_condition_and_all_of_the_users_files(corpus, plugin, tmp_path):
     out, options = tmp_path / "robust", {"plugins": plugin("p"), "jobs": 1}
     breathbench.run(corpus, "p", conditions=["gain=-30", "gain=-20"], out=out, **options)
