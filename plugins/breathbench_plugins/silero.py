@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Silero(VoiceActivityDetector):
-    """Silero VAD, with each gap between speech called a breath."""
+    """Silero VAD finds only speech: its "breaths" are the gaps between speech."""
 
     name = "silero"
     cacheable = True

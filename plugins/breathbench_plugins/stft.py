@@ -27,7 +27,7 @@ class Stft(StreamingSegmenter):
     min_speech: float = parameter(0.12, "Shortest speech, in seconds", minimum=0)
     min_breath: float = parameter(0.08, "Shortest breath, in seconds", minimum=0)
     mask_low: float = parameter(700.0, "Lowest frequency that is masked, in Hz", minimum=0)
-    mask_high: float = parameter(3000.0, "Highest frequency that is masked, in Hz", minimum=0)
+    mask_high: float = parameter(4500.0, "Highest frequency that is masked, in Hz", minimum=0)
     mask_level: float = parameter(
         -20.0, "A band this loud passes the mask, in dB relative to speech", maximum=0
     )

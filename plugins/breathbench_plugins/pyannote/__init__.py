@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Pyannote(VoiceActivityDetector):
-    """pyannote's segmentation-3.0, with each gap between speech called a breath."""
+    """pyannote's segmentation-3.0 finds only speech: its "breaths" are the gaps between speech."""
 
     name = "pyannote"
     cacheable = True
