@@ -290,3 +290,8 @@ def test_a_fault_in_a_workbook_names_its_sheet_and_row(tmp_path, write):
         read_labels(path)
     with pytest.raises(InputError, match="workbook is damaged"):
         read_labels(write("b.xlsx", path.read_bytes()[:900]))
+
+
+def test_a_code_fence_is_not_a_recording(write):
+    path = write("x.csv", "```csv\nrecording,start,end,label\nvisit 1,0,1,breath\n```\n")
+    assert read_collection(path) == {"visit 1": [(0, 1, "breath")]}

@@ -122,7 +122,7 @@ def _below_header(header: Line, lines: list[Line], delimiter: str) -> Table:
     for number, cells in lines:
         if number < line and _has_times(cells[:2]):
             raise ParseError("this row is above the header. Move the header to the top", number)
-        ruled = not "".join(cells).strip("-:=")
+        ruled = not "".join(cells).strip("-:=`")
         # Files that were joined end to end repeat their header.
         if number > line and cells != written and not (ruled or _is_comment(cells)):
             body.append((number, cells))
