@@ -1,5 +1,7 @@
 """Estimating a recording's signal-to-noise ratio without labels."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from breathbench.core.samples import Samples
@@ -31,6 +33,12 @@ class NoiseMeter:
         frames -= frames.mean(axis=1, keepdims=True)
         self._powers.append(np.vecdot(frames, frames) / self._size)
         self._held = samples[whole:].copy()
+
+    def passing(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
+        """The same blocks, each added on its way."""
+        for block in blocks:
+            self.add(block)
+            yield block
 
     @property
     def snr_db(self) -> float | None:

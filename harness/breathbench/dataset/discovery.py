@@ -14,10 +14,26 @@ from breathbench.core.problems import Problems
 from breathbench.dataset.manifest import Manifest, absolute, find_manifest, read_manifest
 from breathbench.files.text import REVIEW_RECORD, files_in
 from breathbench.labels.pairing import shared_depth
+from breathbench.labels.tables.cells import SPREADSHEETS
+
+
+def audio_path(given: str | Path, source: Path | None = None) -> Path:
+    """A path as it is, or the folder of the corpus with this name. The user's audio comes first."""
+    path = Path(given).expanduser()
+    mine = path.is_file() or path.suffix or (path.is_dir() and files_in(path, AUDIO_EXTENSIONS))
+    if mine and not source:
+        return path
+    from breathbench.dataset.loading import locate  # it is slow to import
+
+    return locate(given, source, download=True)[0]
+
+
+def is_manifest(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv", *SPREADSHEETS)
 
 
 def find_audio(paths: Iterable[Path]) -> dict[str, Path]:
-    """The audio files among these files and folders, by id. None is decoded.
+    """The audio files among these files, folders and manifests, by id. None is decoded.
 
     A folder with a manifest gives the recordings that it lists. An id is a safe relative path.
     """
@@ -25,9 +41,9 @@ def find_audio(paths: Iterable[Path]) -> dict[str, Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder. Check the path.")
-        if not path.is_dir():
+        if not (path.is_dir() or is_manifest(path)):
             files.append(absolute(path))
-        elif manifest_path := find_manifest(path):
+        elif manifest_path := find_manifest(path) if path.is_dir() else path:
             problems = Problems()
             manifest = read_manifest(manifest_path, problems)
             problems.raise_any()

@@ -60,7 +60,7 @@ def load_leniently(
     drafts: bool = False,
 ) -> Dataset:
     """As much of a dataset as can be read, with its faults added to `problems`."""
-    path, registered = _locate(dataset, source, download)
+    path, registered = locate(dataset, source, download)
     path = absolute(path)
     folder, manifest_path = (path, find_manifest(path)) if path.is_dir() else (path.parent, path)
     card = read_card(folder)
@@ -137,7 +137,7 @@ def reread(dataset: Dataset, reading: Reading) -> Dataset:
     return whole.only(recording for recording in whole.recordings if recording.id in ids)
 
 
-def _locate(dataset: str | Path, source: Path | None, download: bool) -> tuple[Path, str | None]:
+def locate(dataset: str | Path, source: Path | None, download: bool) -> tuple[Path, str | None]:
     """The folder or manifest, and the registered name if it was asked for by one."""
     path = Path(dataset).expanduser()
     if isinstance(dataset, str) and not {"/", os.sep} & set(dataset):

@@ -9,6 +9,7 @@ import os
 import random
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -55,9 +56,11 @@ def predict(key: str, clip: Clip, seed: int) -> Prediction:
     rate = _LOADED[key].sample_rate
     if clip.duration is None or clip.duration > _HELD_SECONDS:
         from breathbench.audio.reading import stream_audio
+        from breathbench.audio.snr import NoiseMeter
 
         read = partial(stream_audio, clip.audio, rate, channel=clip.channel)
-        return predict_blocks(key, _degraded(read, clip, rate, seed), seed, clip.duration)
+        blocks = (meter := NoiseMeter(rate)).passing(_degraded(read, clip, rate, seed))
+        return replace(predict_blocks(key, blocks, seed, clip.duration), snr_db=meter.snr_db)
     # A copy, since one segmenter's changes must not reach the next.
     return predict_blocks(key, [_held(clip, rate, seed).copy()], seed, clip.duration)
 

@@ -29,6 +29,8 @@ class Prediction:
     error: str | None = None
     # Whether the error is the recording's fault.
     bad_input: bool = False
+    # The recording's signal-to-noise ratio, if it has sound and was streamed, as `segment` does.
+    snr_db: float | None = None
 
 
 def apply(segmenter: Segmenter, blocks: Iterable[Samples], duration: float | None) -> Prediction:

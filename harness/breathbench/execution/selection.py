@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from breathbench.core.errors import InputError, PluginError, check_seed
+from breathbench.core.errors import PluginError, check_seed
+from breathbench.core.functions import SegmenterLike, function_segmenter
 from breathbench.core.messages import note
 from breathbench.core.names import numbered
 from breathbench.core.segmenter import Segmenter
@@ -25,7 +26,7 @@ class Selection:
         if self._device != "cpu" and not pool.options["scheduler"]:
             pool.first.call(checked_device, self._device)
 
-    def jobs(self, wanted: Iterable[str | Segmenter | Job] | None) -> list[Job]:
+    def jobs(self, wanted: Iterable[SegmenterLike | Job] | None) -> list[Job]:
         """A job for each segmenter that is wanted, or for all. A broken plugin is a failed job."""
         jobs = [self.job(item) for item in (self._all() if wanted is None else wanted)]
         for plugin, problem in self.registry.broken.items():
@@ -38,22 +39,20 @@ class Selection:
         names = numbered(job.name for job in jobs)
         return [replace(job, name=name) for job, name in zip(jobs, names, strict=True)]
 
-    def one(self, item: str | Segmenter | None) -> Job:
+    def one(self, item: SegmenterLike | None) -> Job:
         """The job for a command with one segmenter, by default the preferred one."""
         job = self.job(item or self.registry.preferred)
         if job.error:
             raise PluginError(job.error)
         return job
 
-    def job(self, item: str | Segmenter | Job) -> Job:
-        """`item` is a spec, an object, or a job that has only a segmenter, `given` and a name."""
+    def job(self, item: SegmenterLike | Job) -> Job:
+        """`item` is as a user gives it, or a job that has only a segmenter, `given` and a name."""
         if isinstance(item, str):
             name, given = parse_spec(item)
             item = Job(name, given=given)
         if not isinstance(item, Segmenter | Job):
-            raise InputError(
-                f"{item!r} is no segmenter. Give a name, or an object of such a class."
-            )
+            item = function_segmenter(item)
         job = job_from_object(item) if isinstance(item, Segmenter) else self._located(item)
         job = replace(job, seed=self._seed, device=self._device, training=self.training)
         return inspect_job(job, self._worker)

@@ -40,7 +40,7 @@ def caption(statistics: pd.DataFrame) -> tuple[str, list[str]]:
     ]
     if row["identical_recordings"]:
         notes.append(
-            f"The sides are identical on {counted(row['identical_recordings'], 'recording')}, as when "
+            f"Identical on {counted(row['identical_recordings'], 'recording')}, as when "
             "a draft is kept unchanged. That is no evidence of agreement."
         )
     return f"{row['other']} against {caveats.data}", notes

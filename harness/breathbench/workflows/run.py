@@ -4,12 +4,13 @@ import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, cast
 
 import pandas as pd
 
 from breathbench.audio.conditions import Condition
 from breathbench.core.errors import InputError, by_reason, listing
+from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note
 from breathbench.core.segmenter import Segmenter
 from breathbench.dataset.model import Dataset
@@ -38,7 +39,7 @@ from breathbench.workflows.score import read_predictions
 
 CLEAN = "clean"
 
-Segmenters = str | Segmenter | Iterable[str | Segmenter | Job] | None
+Segmenters = SegmenterLike | Iterable[SegmenterLike | Job] | None
 
 
 class Options(RuleSettings, ExecutionOptions, total=False):
@@ -133,7 +134,8 @@ def _benchmarks(
         scored = scored_part(whole, setup.split, folds=setup.folds is not None)
         folds = plan_folds(whole, scored, unlabelled, setup.folds, setup.seed) if training else []
         outside = _outside_predictions(label_files, whole, scored)
-        wanted = [segmenters] if isinstance(segmenters, str | Segmenter) else segmenters
+        one = isinstance(segmenters, str | Segmenter) or callable(segmenters)
+        wanted = cast("Iterable[SegmenterLike | Job] | None", [segmenters] if one else segmenters)
         jobs = Selection(pool, seed=setup.seed, training=training).jobs(wanted)
         for folder in filter(None, folders):
             check_destination(folder, [*(job.name for job in jobs), *label_files])

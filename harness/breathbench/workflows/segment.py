@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from breathbench.audio import SAMPLE_RATE, Channel
+from breathbench.audio.audibility import noise_warning, note_noise
 from breathbench.core.errors import InputError, listing, unknown
+from breathbench.core.functions import SegmenterLike, function_segmenter
 from breathbench.core.messages import note
 from breathbench.core.parameters import refuse_training_parameters, values_of
 from breathbench.core.segmenter import Segmenter, TrainableSegmenter, require_model
 from breathbench.core.segments import Segment
 from breathbench.core.spec import parse_spec
-from breathbench.dataset.discovery import find_audio
+from breathbench.dataset.card import read_card
+from breathbench.dataset.discovery import audio_path, find_audio, is_manifest
 from breathbench.dataset.training_data import read_model
 from breathbench.execution.in_worker import Clip, checked_device
 from breathbench.execution.jobs import LOADED, Job
@@ -37,6 +40,13 @@ if TYPE_CHECKING:
     from breathbench.core.samples import Samples
 
 SUMMARY_FILE = "summary.csv"
+
+
+class Segments(list[Segment]):
+    """What `segment` returns: a list of segments in order of time."""
+
+    # For each segment, the mean probability of its class, if the segmenter gives probabilities.
+    confidences: list[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -64,25 +74,30 @@ class Segmented:
 
 def segment(
     audio: str | Path | ArrayLike,
-    segmenter: str | Segmenter | None = None,
+    segmenter: SegmenterLike | None = None,
     *,
     sample_rate: int = SAMPLE_RATE,
     channel: Channel | None = None,
     plugins: Iterable[str | Path] = (),
     device: str | None = None,
-) -> list[Segment]:
+) -> Segments:
     """Cut one audio file, or mono samples at `sample_rate` Hz, in this process.
 
-    Times are in seconds. To load a model once for many calls, pass what `create_segmenter` returns.
+    Times are in seconds. The list's `confidences` has a number from 0 to 1 for each segment, or is
+    None. To load a model once for many calls, pass what `create_segmenter` returns.
 
     >>> from breathbench import load_dataset
     >>> found = segment(load_dataset("demo").recordings[0].audio, "threshold")
     >>> sorted({label for start, end, label in found})
     ['breath', 'speech']
+    >>> segment([0.0] * 8000, lambda samples: [(0, len(samples) / 16_000, "speech")])
+    [Segment(start=0.0, end=0.5, label='speech')]
     """
-    if not isinstance(segmenter, Segmenter):
+    if segmenter is None or isinstance(segmenter, str):
         spec, segmenter = segmenter or "", create_segmenter(segmenter, plugins)
         refuse_training_parameters(type(segmenter), parse_spec(spec)[1])
+    elif not isinstance(segmenter, Segmenter):
+        segmenter = function_segmenter(segmenter)
     if getattr(segmenter, LOADED, None) != (settings := (device, values_of(segmenter))):
         if isinstance(segmenter, TrainableSegmenter):
             read_model(segmenter.model_folder, segmenter.name)
@@ -93,13 +108,17 @@ def segment(
         from breathbench.audio.reading import stream_audio
 
         blocks = stream_audio(Path(audio).expanduser(), segmenter.sample_rate, channel=channel)
-        return apply(segmenter, blocks, None).segments
-    return apply(segmenter, [_resampled(audio, sample_rate, segmenter.sample_rate)], None).segments
+    else:
+        blocks = iter([_resampled(audio, sample_rate, segmenter.sample_rate)])
+    prediction = apply(segmenter, blocks, None)
+    found = Segments(prediction.segments)
+    found.confidences = prediction.confidences
+    return found
 
 
 def segment_files(
     paths: str | Path | Iterable[str | Path],
-    segmenter: str | Segmenter | None = None,
+    segmenter: SegmenterLike | None = None,
     *,
     out: str | Path | None = None,
     format: str = "audacity",
@@ -109,8 +128,9 @@ def segment_files(
     channel: Channel | None = None,
     **keywords: Unpack[ExecutionOptions],
 ) -> list[Segmented]:
-    """Cut files and folders of audio in parallel. One that fails is reported, and the rest finish.
+    """Cut audio files, folders, manifests or corpora by name, in parallel.
 
+    A recording that fails is reported, and the rest finish. So is one that is too noisy.
     `out` gets a label file for each recording, with `pictures` a spectrogram too, and with
     `summary` one table of them all. A label file that someone has corrected stays as it is, and the
     summary is of its labels.
@@ -119,8 +139,10 @@ def segment_files(
         raise unknown("format", format, WRITTEN)
     if pictures and not out:
         raise InputError("Pictures are files. Add --out DIR.")
-    given = [Path(p).expanduser() for p in ([paths] if isinstance(paths, str | Path) else paths)]
+    given = [audio_path(p) for p in ([paths] if isinstance(paths, str | Path) else paths)]
     files = find_audio(given)
+    if len(given) == 1 and (given[0].is_dir() or is_manifest(given[0])):
+        channel = channel or read_card(given[0] if given[0].is_dir() else given[0].parent).channel
     if summary and out and format == "csv" and "summary" in map(str.lower, files):
         raise InputError(
             f"A recording's labels and the summary would both be {SUMMARY_FILE}. Rename it."
@@ -139,6 +161,7 @@ def segment_files(
                 note(f"{job.segmenter} failed on {item.audio}: {error}" if blamed else error)
             done[item.id] = item
     batch = [done[name] for name in files]
+    note_noise({item.id: item.prediction.snr_db for item in batch if not item.prediction.error})
     if folder and summary:
         from breathbench.results.records import format_records
 
@@ -150,7 +173,7 @@ def segment_files(
 
 
 def summarise_batch(batch: Iterable[Segmented]) -> pd.DataFrame:
-    """A row of `summarise` for each recording that `segment_files` returned.
+    """A row of `summarise` for each recording that `segment_files` returned, and any warning.
 
     Corrected labels take the place of the segmenter's. A failure keeps its row, with empty cells.
     """
@@ -158,14 +181,16 @@ def summarise_batch(batch: Iterable[Segmented]) -> pd.DataFrame:
 
     from breathbench.scoring.summary import summarise
 
-    def row(item: Segmented) -> dict[str, float]:
-        found = item.prediction
-        if item.corrected is not None:
-            return summarise(item.corrected, found.duration)
-        return {} if found.error else summarise(found.segments, found.duration)
+    def row(item: Segmented) -> dict[str, object]:
+        if (found := item.prediction).error and item.corrected is None:
+            return {}
+        labels = found.segments if item.corrected is None else item.corrected
+        noise = {"snr_db": found.snr_db, "warning": noise_warning(found.snr_db)}
+        return summarise(labels, found.duration) | noise
 
     rows = [{"recording": item.id} | row(item) for item in batch]
-    return pd.DataFrame(rows, columns=["recording", *summarise([], 0)]).convert_dtypes()
+    columns = ["recording", *summarise([], 0), "snr_db", "warning"]
+    return pd.DataFrame(rows, columns=columns).convert_dtypes()
 
 
 def _resampled(audio: ArrayLike, rate: int, wanted: int) -> Samples:

@@ -29,9 +29,7 @@ class FastPipeline:
         if not votes:
             return Annotation()
         scores = Inference.aggregate(
-            SlidingWindowFeature(
-                np.concatenate(votes)[..., None], _sliding(WINDOW, STEP)
-            ),
+            SlidingWindowFeature(np.concatenate(votes)[..., None], _sliding(WINDOW, STEP)),
             _sliding(FRAME, HOP),
             hamming=True,
             missing=0.0,

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 
 import breathbench
 from breathbench import InputError, Segment
@@ -173,3 +174,71 @@ def test_samples_in_memory_are_resampled_and_the_model_loads_once(plugin, calls)
     for bad in (np.zeros((2, 100)), np.zeros(100, np.int16), np.full(100, np.nan)):
         with pytest.raises(InputError, match="one channel of finite floats"):
             breathbench.segment(bad, segmenter)
+
+
+def test_it_takes_a_manifest_or_a_corpus_by_name(segment, corpus, tmp_path, monkeypatch):
+    def recordings(*arguments):
+        table = segment(*arguments, "--summary").stdout.splitlines()
+        return [row["recording"] for row in csv.DictReader(table)]
+
+    (corpus / "visit 2.csv").write_text("File;Patient\nr4.wav;a\nr1.wav;b\n")
+    assert recordings(corpus / "visit 2.csv") == ["r4", "r1"]
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "demo").mkdir()
+    assert len(recordings("demo")) == 21
+    shutil.copy(corpus / "r0.wav", "demo")
+    assert recordings("demo") == ["r0"]
+    assert "Did you mean 'demo'" in segment("dmeo").stderr
+    assert "gone.wav: no such file" in segment("gone.wav").stderr
+
+
+def test_a_datasets_card_chooses_the_channel(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, (16_000, 2))
+    soundfile.write(tmp_path / "two.wav", noise * [1, 0], 16_000)
+    (tmp_path / "dataset.toml").write_text("channel = 2")
+    (item,) = breathbench.segment_files(tmp_path, lambda x: [(0, 1, "speech")] * int(x.any()))
+    assert (item.prediction.error, item.prediction.segments) == (None, [])
+
+
+def test_it_warns_where_breaths_could_not_be_heard(segment, tmp_path):
+    tone = np.sin(np.arange(48_000)) * np.repeat([0.5, 0, 0.5], 16_000)
+    noise = np.random.default_rng(0).normal(0, 0.5 / 2**0.5, 48_000)
+    (folder := tmp_path / "in").mkdir()
+    for name, samples in (
+        ("clear", tone + noise / 100),
+        ("noisy", tone + noise / 4),
+        ("off", 0 * tone),
+    ):
+        soundfile.write(folder / f"{name}.wav", samples, 16_000)
+    for _cached in False, True:
+        result = segment(folder, "--summary")
+        assert "noisy: too noisy" in result.stderr
+        assert "clear" not in result.stderr
+        clear, noisy, off = csv.DictReader(result.stdout.splitlines())
+        assert [float(r["snr_db"]) for r in (clear, noisy)] == pytest.approx([40, 12.3], abs=1)
+        assert [r["warning"][:9] for r in (clear, noisy, off)] == ["", "too noisy", "no sound"]
+
+
+def test_a_function_is_a_segmenter_and_is_never_cached(corpus, tmp_path, breath_f1):
+    (kept := tmp_path / "kept").write_text("3")
+
+    def mine(samples):
+        return RIGHT[: int(kept.read_text())]
+
+    assert breathbench.segment(corpus / "r0.wav", mine) == RIGHT
+    assert breath_f1(breathbench.benchmark(corpus, mine, jobs=1).scores) == {"mine": 1}
+    kept.write_text("1")
+    scores = breathbench.run(corpus, [mine, lambda samples: RIGHT], jobs=1)
+    assert breath_f1(scores) == {"mine": 0, "lambda": 1}
+    for wrong in 3, breathbench.Segmenter:
+        with pytest.raises(InputError, match="is no segmenter"):
+            breathbench.segment(np.zeros(9), wrong)
+
+
+def test_segments_come_with_their_confidences():
+    def chances(samples):
+        breath = [0.1, 0.6, 0.8, 0.2, 0.9]
+        return breathbench.segments_from_probabilities({"breath": breath}, hop=0.5, duration=2.5)
+
+    assert breathbench.segment(np.zeros(40_000), chances).confidences == [0.7, 0.9]
+    assert breathbench.segment(np.zeros(40_000), lambda samples: RIGHT).confidences is None

@@ -9,7 +9,7 @@ from breathbench.labels.formats import WRITTEN
 
 
 @click.command("segment")
-@click.argument("audio", nargs=-1, required=True, type=options.PATH)
+@click.argument("audio", nargs=-1, required=True)
 @click.option(
     "--segmenter",
     "-s",
@@ -28,24 +28,27 @@ from breathbench.labels.formats import WRITTEN
 @click.option("--pictures", "--picture", is_flag=True, help="Draw each recording with its labels.")
 @click.option("--overwrite", is_flag=True, help="Replace even files that were written by others.")
 @options.channel
+@options.source
 @options.execution()
 def command(
-    audio: tuple[Path, ...], out: Path | None, format: str, summary: bool, **rest: Any
+    audio: tuple[str, ...], out: Path | None, format: str, summary: bool, **rest: Any
 ) -> None:
     """Cut recordings into speech and breath.
 
-    AUDIO is files or folders. Without --out, the labels of one recording are printed, or the
-    summary, or with --format csv or rttm the labels of many.
+    AUDIO is files, folders, a manifest or a name from `breathbench list`. Without --out, the labels
+    of one recording are printed, or the summary, or with --format csv or rttm the labels of many.
     """
     import breathbench
-    from breathbench.dataset.discovery import find_audio
+    from breathbench.dataset.discovery import audio_path, find_audio
     from breathbench.labels.writing import format_table
 
-    if not (out or summary or format in ("csv", "rttm")) and len(find_audio(audio)) > 1:
+    source = rest.pop("source")
+    paths = [audio_path(given, source) for given in audio]
+    if not (out or summary or format in ("csv", "rttm")) and len(find_audio(paths)) > 1:
         raise InputError(
             f"Each recording needs its own {format} file. Add --out DIR, or --format csv."
         )
-    batch = breathbench.segment_files(audio, out=out, format=format, summary=summary, **rest)
+    batch = breathbench.segment_files(paths, out=out, format=format, summary=summary, **rest)
     cut = [item for item in batch if not item.prediction.error]
     if out:
         breathbench.note(f"Wrote the labels of {len(cut)} of {len(batch)} recordings to {out}.")
