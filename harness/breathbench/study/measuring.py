@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import csv
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from io import BytesIO
 from itertools import chain
-from math import isnan
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from breathbench.audio.audibility import noise_warning, note_noise
-from breathbench.core.errors import InputError, PluginError, by_reason, listing, refuse_misspelt
+from breathbench.core.errors import InputError, PluginError, by_reason, listing
+from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note, progress
-from breathbench.core.segmenter import Segmenter, require_model
+from breathbench.core.segmenter import require_model
 from breathbench.core.segments import CLASSES, COUGH, MAIN_CLASSES
 from breathbench.dataset.loading import load_dataset
 from breathbench.dataset.model import Card, Dataset, Recording
@@ -24,86 +23,61 @@ from breathbench.dataset.review_record import with_reviewers
 from breathbench.dataset.training_data import read_model
 from breathbench.execution import in_worker
 from breathbench.execution.jobs import Job
-from breathbench.execution.options import ExecutionOptions, execution_options
-from breathbench.execution.pool import Pool
+from breathbench.execution.options import ExecutionOptions
+from breathbench.execution.pool import Pool, open_pool
 from breathbench.execution.selection import Selection
-from breathbench.files.escaping import to_cell
+from breathbench.files.escaping import from_cell
 from breathbench.files.guard import OutputFolder, check_destination
 from breathbench.files.storage import atomic_write, to_json
 from breathbench.files.text import MEASURES_FILE
-from breathbench.plugins.worker import Worker, shared_worker
+from breathbench.plugins.worker import Worker
 from breathbench.scoring.summary import summarise, unmarked_measures
-from breathbench.study.recording import EVENT_VALUES, Measured, clip_name, measure_recording
+from breathbench.study.recording import EVENT_COLUMNS, Summary, measure_recording
+from breathbench.study.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
-_TABLES = ("recordings.csv", "events.csv")
-_NEGATIVE_NUMBER = re.compile(r"-\d*[.,]?\d+([eE][-+]?\d+)?")
+_RECORDINGS, _EVENTS = "recordings.csv", "events.csv"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Measures:
     """What `measure` found. `recordings` and `events` are its two tables, as pandas frames."""
 
-    dataset: Dataset = field(repr=False)
-    # The segmenter whose labels were measured, or None for the dataset's own.
-    segmenter: str | None
+    # Who or what made the labels.
+    labelled_by: str
     # By recording, why the segmenter gave nothing.
     failures: dict[str, str]
-    _measured: dict[str, Measured] = field(repr=False)
-    _clips: bool
+    _rows: list[list[object]]
+    # A corpus's events need not fit in memory, so their file is read only on request.
+    _events: Path | bytes = field(compare=False)
 
-    @property
-    def labelled_by(self) -> str:
-        own = self.dataset.card.labelled_by or "not stated"
-        return f"model-labelled by {self.segmenter}" if self.segmenter else own
-
-    @property
+    @cached_property
     def recordings(self) -> pd.DataFrame:
-        return _frame(self._recording_rows())
+        import pandas as pd
 
-    @property
+        return pd.DataFrame(self._rows[1:], columns=self._rows[0])
+
+    @cached_property
     def events(self) -> pd.DataFrame:
-        return _frame(self._event_rows())
+        import pandas as pd
 
-    def _recording_rows(self) -> Iterator[list[object]]:
-        numbers = [*summarise([], 0), "snr_db", "clipped_share"]
-        ours = ["recording", *numbers, "warning", "labelled_by"]
-        theirs = list(dict.fromkeys(chain(*map(_manifest_row, self.dataset.recordings))))
-        yield [*ours, *_renamed(theirs, ours)]
-        blank = unmarked_measures(CLASSES if self.segmenter else (*self.dataset.annotated, COUGH))
-        for recording in self.dataset.recordings:
-            values: dict[str, float | None] = {"duration_s": recording.duration}
-            source = ""
-            if found := self._measured.get(recording.id):
-                values, source = found.summary, self.labelled_by
-                if recording.review and not self.segmenter:
-                    source = with_reviewers(Card(), [recording.review], 1).labelled_by
-                warning = noise_warning(values["snr_db"])
-            else:
-                warning = f"not measured: {self.failures.get(recording.id, 'no reviewed labels')}"
-            cells = [None if name in blank else values.get(name) for name in numbers]
-            yield [
-                recording.id,
-                *cells,
-                warning,
-                source,
-                *map(_manifest_row(recording).get, theirs),
-            ]
+        file = self._events if isinstance(self._events, Path) else BytesIO(self._events)
+        return pd.read_csv(file, converters={"recording": from_cell})
 
-    def _event_rows(self) -> Iterator[list[object]]:
-        yield ["recording", "start", "end", "label", *EVENT_VALUES, *["clip"] * self._clips]
-        for id, (_, labels, values) in sorted(self._measured.items()):
-            for index, (start, end, *rest) in enumerate(values.tolist()):
-                clip = [clip_name(id, index, labels[index])] * self._clips
-                yield [id, start, end, labels[index], *rest, *clip]
+    def __repr__(self) -> str:
+        warned = self.recordings["warning"].astype(bool).sum()
+        return (
+            f"Measures of {len(self.recordings)} recordings, {warned} with a warning. "
+            f"Labels: {self.labelled_by}.\nThe tables are in .recordings and .events."
+        )
 
 
 def measure(
     dataset: Dataset | str | Path,
-    segmenter: str | Segmenter | None = None,
+    segmenter: SegmenterLike | None = None,
     *,
     out: str | Path | None = None,
     clips: bool = False,
@@ -114,78 +88,87 @@ def measure(
 
     A dataset without any labels gets the default segmenter's. Time that the dataset labels `ignore`
     is left out either way. `out` gets the tables as `recordings.csv` and `events.csv` and, with
-    `clips`, WAV files of the events, which hold people's voices. Column names end in their units.
-    Of the execution options, `plugins`, `jobs`, `timeout` and `device` apply.
+    `clips`, WAV files of the events, which hold people's voices. Times are in seconds, and other
+    columns end in their units. Of the execution options, `scheduler` and `cache` do not apply.
 
     >>> measures = measure("demo")
     >>> len(measures.recordings), list(measures.events.columns[:4])
     (21, ['recording', 'start', 'end', 'label'])
     """
-    refuse_misspelt(keywords, ExecutionOptions)
-    options = execution_options(keywords)
     if out is None:
         if clips:
             raise InputError("Clips are files. Give `out` a folder for them.")
-        with TemporaryDirectory() as scratch:
-            return _measure(dataset, segmenter, Path(scratch), False, options)
+        with TemporaryDirectory() as scratch, open_pool(keywords) as pool:
+            found = _measure(dataset, segmenter, Path(scratch), False, pool)
+            return Measures(*found, Path(scratch, _EVENTS).read_bytes())
     check_destination(out := Path(out).expanduser().absolute(), MEASURES_FILE, "measures")
     folder = OutputFolder(out, overwrite=overwrite)
-    folder.check(_TABLES)
-    with folder.replacing(remove=folder.recorded) as staging:
-        found = _measure(dataset, segmenter, staging, clips, options)
-        for name, rows in zip(_TABLES, (found._recording_rows(), found._event_rows()), strict=True):
-            with (staging / name).open("w", encoding="utf-8", errors="replace", newline="") as file:
-                csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-        card = found.dataset.card
-        record = {"format": FORMAT, "dataset": found.dataset.name, "labelled_by": found.labelled_by}
-        record |= {"synthetic": card.synthetic, "spliced": card.spliced}
-        atomic_write(staging / MEASURES_FILE, to_json(record, repr))
+    folder.check([_RECORDINGS, _EVENTS])
+    # The workers stop first, so that none still writes when a failure clears the folder.
+    with folder.replacing(remove=folder.recorded) as staging, open_pool(keywords) as pool:
+        found = _measure(dataset, segmenter, staging, clips, pool)
     if clips:
         note(f"The clips in {out / 'clips'} are people's voices. Guard them like the recordings.")
-    return found
+    return Measures(*found, out / _EVENTS)
 
 
 def _measure(
     source: Dataset | str | Path,
-    segmenter: str | Segmenter | None,
+    segmenter: SegmenterLike | None,
     folder: Path,
     clips: bool,
-    options: ExecutionOptions,
-) -> Measures:
-    job: Job | None = None
+    pool: Pool,
+) -> tuple[str, dict[str, str], list[list[object]]]:
+    """Write every file into `folder`. Returns the first fields of `Measures`."""
+    # Even a draft says which time to ignore.
+    drafts = bool(segmenter)
+    dataset = source if isinstance(source, Dataset) else load_dataset(source, drafts=drafts)
+    job = _job(dataset, segmenter, pool)
+    todo = [r for r in dataset.recordings if job or r.labelled]
+    with TemporaryDirectory(dir=folder) as scratch:
+        parts = {r.id: Path(scratch, str(index)) for index, r in enumerate(todo)}
 
-    def work(worker: Worker, recording: Recording) -> Measured | str:
-        try:
+        def work(worker: Worker, recording: Recording) -> Summary | str:
             if job:
                 worker.prepare(in_worker.load, job, job.key)
-            arguments = recording, job, folder, clips
-            return worker.call(measure_recording, *arguments, timeout=worker.timeout)
-        except PluginError as error:
-            return f"{job.segmenter if job else 'measuring'} {error}"
+            arguments = recording, job, parts[recording.id], folder if clips else None
+            try:
+                return worker.call(measure_recording, *arguments, timeout=worker.timeout)
+            except PluginError as error:
+                return f"{job.segmenter if job else 'measuring'} {error}"
 
-    with (
-        shared_worker(options["timeout"]) as worker,
-        closing(Pool(worker, options["jobs"])) as pool,
-    ):
-        # Even a draft says which time to ignore.
-        dataset = (
-            source if isinstance(source, Dataset) else load_dataset(source, drafts=bool(segmenter))
-        )
-        if segmenter or not dataset.annotated:
-            job = Selection(worker, options).one(segmenter)
-            if job.trainable:
-                read_model(require_model(job.model, job.segmenter), job.segmenter)
-            if not segmenter:
-                note(f"{dataset.name} marks no sounds, so the measures are of {job.name}'s labels.")
-        todo = [r for r in dataset.recordings if job or r.labelled]
         done = {r.id: x for r, x in progress(pool.map(work, todo), "Measuring", len(todo))}
-    measured = {id: found for id, found in done.items() if isinstance(found, Measured)}
-    failures = {id: found for id, found in sorted(done.items()) if isinstance(found, str)}
+        failures = {id: found for id, found in sorted(done.items()) if isinstance(found, str)}
+        summaries = {id: found for id, found in done.items() if not isinstance(found, str)}
+        if failures and not summaries:
+            raise PluginError(f"Nothing was measured. Failed on {by_reason(failures)[0]}")
+        header = [*EVENT_COLUMNS, *["clip"] * clips]
+        in_order = [part for id, part in parts.items() if id in summaries]
+        write_csv(folder / _EVENTS, [header], then=in_order, texts=parts)
     for line in by_reason(failures):
         note(f"Failed on {line}")
-    note_noise({id: found.summary["snr_db"] for id, found in measured.items()})
-    if job:
-        return Measures(dataset, job.name, failures, measured, clips)
+    note_noise({id: summary["snr_db"] for id, summary in summaries.items()})
+
+    card = dataset.card
+    credit = f"model-labelled by {job.name}" if job else card.labelled_by or "not stated"
+    rows = list(_rows(dataset, summaries, failures, credit, bool(job)))
+    write_csv(folder / _RECORDINGS, rows, texts=map(str, chain(*rows)))
+    record: dict[str, Any] = {"format": FORMAT, "dataset": dataset.name, "labelled_by": credit}
+    record |= {"synthetic": card.synthetic, "spliced": card.spliced}
+    record |= {"parameters": job.parameters, "weights": job.weights} if job else {}
+    atomic_write(folder / MEASURES_FILE, to_json(record, lambda path: path.name))
+    return credit, failures, rows
+
+
+def _job(dataset: Dataset, segmenter: SegmenterLike | None, pool: Pool) -> Job | None:
+    """The segmenter's, or None if the dataset's own labels serve. Notes say what those lack."""
+    if segmenter or not dataset.annotated:
+        job = Selection(pool).one(segmenter)
+        if job.trainable:
+            read_model(require_model(job.model, job.segmenter), job.segmenter)
+        if not segmenter:
+            note(f"{dataset.name} marks no sounds, so the measures are of {job.name}'s labels.")
+        return job
     if unlabelled := [r.id for r in dataset.recordings if not r.labelled]:
         note(f"Not measured: {listing(unlabelled)}. Label them, or give a segmenter with -s.")
     for label in set(MAIN_CLASSES).difference(dataset.annotated):
@@ -193,7 +176,32 @@ def _measure(
             f"{dataset.name} marks no {label}, so the measures that need it are empty. "
             f'If there truly is none, put annotated = ["{label}"] in dataset.toml.'
         )
-    return Measures(dataset, None, failures, measured, clips)
+    return None
+
+
+def _rows(
+    dataset: Dataset,
+    summaries: dict[str, Summary],
+    failures: dict[str, str],
+    credit: str,
+    segmented: bool,
+) -> Iterator[list[object]]:
+    """The header of `recordings.csv`, and a row for each recording, measured or not."""
+    numbers = [*summarise([], 0), "snr_db", "clipped_share"]
+    ours = ["recording", *numbers, "warning", "labelled_by"]
+    theirs = list(dict.fromkeys(chain(*map(_manifest_row, dataset.recordings))))
+    yield [*ours, *_renamed(theirs, ours)]
+    blank = unmarked_measures(CLASSES if segmented else (*dataset.annotated, COUGH))
+    for recording in dataset.recordings:
+        if values := summaries.get(recording.id):
+            warning, source = noise_warning(values["snr_db"]), credit
+            if recording.review and not segmented:
+                source = with_reviewers(Card(), [recording.review], 1).labelled_by
+        else:
+            values, source = {"duration_s": recording.duration}, ""
+            warning = f"not measured: {failures.get(recording.id, 'no reviewed labels')}"
+        cells = [None if name in blank else values.get(name) for name in numbers]
+        yield [recording.id, *cells, warning, source, *map(_manifest_row(recording).get, theirs)]
 
 
 def _manifest_row(recording: Recording) -> dict[str, str]:
@@ -212,17 +220,3 @@ def _renamed(theirs: list[str], ours: list[str]) -> Iterator[str]:
                 name = f"manifest_{name}"
             taken.add(name.casefold())
         yield name
-
-
-def _cell(value: object) -> object:
-    """A manifest's negative numbers, such as z-scores, are no formulas and must stay numbers."""
-    if isinstance(value, str):
-        return value if _NEGATIVE_NUMBER.fullmatch(value) else to_cell(value)
-    return None if isinstance(value, float) and isnan(value) else value
-
-
-def _frame(rows: Iterable[list[object]]) -> pd.DataFrame:
-    import pandas as pd
-
-    header, *body = rows
-    return pd.DataFrame(body, columns=header)

@@ -1,11 +1,13 @@
 """Measuring one recording, as a worker does it: its audio is decoded once, into a scratch file."""
 
+import wave
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, NamedTuple
+from typing import IO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,23 +21,22 @@ from breathbench.dataset.model import Recording
 from breathbench.execution import in_worker
 from breathbench.execution.jobs import Job
 from breathbench.execution.prediction import Prediction
+from breathbench.files.storage import writing
 from breathbench.scoring.events import Events, events_by_label
 from breathbench.scoring.summary import sounds_of, summarise
 from breathbench.study import acoustics
+from breathbench.study.spreadsheet import write_csv
 
-EVENT_VALUES = ("duration_s", "confidence", "gap_before_s", "gap_after_s", *acoustics.COLUMNS)
+Summary: TypeAlias = dict[str, float | None]
+
+EVENT_COLUMNS = (
+    *("recording", "start", "end", "label", "duration_s", "confidence"),
+    *("gap_before_s", "gap_after_s", *acoustics.COLUMNS),
+)
 # Lossy formats and 8 bits do not quite reach 1.
 _FULL_SCALE = 0.99
 _BLOCK = 1 << 16
 _BYTES_IN_MEMORY = 1 << 24
-
-
-class Measured(NamedTuple):
-    # The recording's row of measures.
-    summary: dict[str, float | None]
-    # For each event in order: its label, and a row of its start, its end and the `EVENT_VALUES`.
-    labels: list[str]
-    values: NDArray[np.float64]
 
 
 class _Sound:
@@ -58,27 +59,30 @@ class _Sound:
 
     def save(self, spans: Iterable[tuple[int, int]], path: Path) -> None:
         """As 24-bit WAV, which holds 16-bit and 24-bit samples exactly."""
-        import soundfile
-
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with soundfile.SoundFile(path, "w", self.rate, 1, "PCM_24") as file:
-            for block in self.blocks(spans):
-                file.write(block)
-
-
-def clip_name(recording: str, index: int, label: str) -> str:
-    return f"clips/events/{recording}-{index + 1:04}-{label}.wav"
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file, wave.open(file, "wb") as clip:
+                clip.setparams((1, 3, self.rate, 0, "NONE", ""))
+                for block in self.blocks(spans):
+                    whole = np.rint(block * 2**23).clip(-(2**23), 2**23 - 1).astype("<i4")
+                    clip.writeframesraw(whole.view(np.uint8).reshape(-1, 4)[:, :3].tobytes())
 
 
-def measure_recording(recording: Recording, job: Job | None, folder: Path, clips: bool) -> Measured:
-    """From its labels, or those of a job that is loaded. Scratch files and clips go to `folder`."""
+def measure_recording(
+    recording: Recording, job: Job | None, table: Path, clips: Path | None
+) -> Summary:
+    """From its labels, or those of a job that is loaded.
+
+    Its rows of `EVENT_COLUMNS` go to the file `table`, and its clips into the folder `clips`.
+    """
     marked = recording.reference or ()
     ignored = events_by_label({"": marked})[IGNORE]
     whole = Events(np.array([0]), np.array([round(recording.duration * MICROSECONDS)]))
     kept = whole.without(ignored)
     with ExitStack() as stack:
+        scratch = partial(SpooledTemporaryFile, _BYTES_IN_MEMORY, dir=table.parent)
         sound, original = (
-            _Sound(stack.enter_context(SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=folder)), rate)
+            _Sound(stack.enter_context(scratch()), rate)
             for rate in (SAMPLE_RATE, recording.sample_rate)
         )
         clipped = _decode(recording, kept, sound, original if clips else None)
@@ -91,21 +95,26 @@ def measure_recording(recording: Recording, job: Job | None, folder: Path, clips
         segments = [*found.segments, *(s for s in marked if s.label == IGNORE)]
         sounds = sounds_of(segments)[0]
         events = sorted((*span, label) for label in sounds for span in _spans(sounds[label]))
-        values = _event_values(events, ignored, found, sound)
+        values = _event_values(events, ignored, found, sound).tolist() if events else []
+        rows = [
+            [recording.id, start / MICROSECONDS, end / MICROSECONDS, label, *rest]
+            for (start, end, label), rest in zip(events, values, strict=True)
+        ]
         meter = NoiseMeter(SAMPLE_RATE)
         for block in sound.blocks(_spans(kept)):
             meter.add(block)
         if clips:
             for index, (start, end, label) in enumerate(events):
-                original.save([(start, end)], folder / clip_name(recording.id, index, label))
+                rows[index].append(
+                    name := f"clips/events/{recording.id}-{index + 1:04}-{label}.wav"
+                )
+                original.save([(start, end)], clips / name)
             for label in MAIN_CLASSES:
                 if spans := _spans(sounds[label]):
-                    original.save(spans, folder / "clips" / label / f"{recording.id}.wav")
-    summary = summarise(segments, recording.duration) | {
-        "snr_db": meter.snr_db,
-        "clipped_share": clipped,
-    }
-    return Measured(summary, [label for _, _, label in events], values)
+                    original.save(spans, clips / "clips" / label / f"{recording.id}.wav")
+    write_csv(table, rows)
+    quality = {"snr_db": meter.snr_db, "clipped_share": clipped}
+    return summarise(segments, recording.duration) | quality
 
 
 def _spans(events: Events) -> list[tuple[int, int]]:
@@ -138,8 +147,7 @@ def _decode(recording: Recording, kept: Events, sound: _Sound, original: _Sound 
 def _event_values(
     events: list[tuple[int, int, str]], ignored: Events, found: Prediction, sound: _Sound
 ) -> NDArray[np.float64]:
-    if not events:
-        return np.empty((0, 2 + len(EVENT_VALUES)))
+    """A row for each event, of the columns that follow its label."""
     starts, ends, labels = map(np.array, zip(*events, strict=True))
     # Nothing is known of a gap that holds ignored time.
     stretches = np.searchsorted(ignored.starts, starts)
@@ -150,7 +158,12 @@ def _event_values(
         begins, chances = np.array([(s.start, c) for s, c in pairs if s.label == label]).T
         middles = (starts + ends)[labels == label] / 2 / MICROSECONDS
         confidences[labels == label] = chances[np.searchsorted(begins, middles) - 1]
-    times = np.array([starts, ends, ends - starts]).T / MICROSECONDS
     described = [acoustics.describe(sound.blocks([event[:2]])) for event in events]
-    columns = [times, confidences, [np.nan, *gaps], [*gaps, np.nan], described]
+    columns = [
+        (ends - starts) / MICROSECONDS,
+        confidences,
+        [np.nan, *gaps],
+        [*gaps, np.nan],
+        described,
+    ]
     return np.column_stack(columns).round(6)
