@@ -1,4 +1,6 @@
 import os
+import re
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+LIGHT = not find_spec("torch")
+_IMPORTS_MORE = re.compile(r"^(import|from) (torch|onnx|huggingface_hub|pyannote\.audio)\b", re.M)
+
+
+def pytest_ignore_collect(collection_path):
+    """In the light install, leave out the files that import what it lacks."""
+    if LIGHT and collection_path.match("test_*.py"):
+        return bool(_IMPORTS_MORE.search(collection_path.read_text("utf-8"))) or None
+    return None
+
+
+def pytest_runtest_setup(item):
+    if LIGHT and (item.get_closest_marker("full") or re.search("silero|pyannote", item.name)):
+        pytest.skip("needs the full install")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -58,7 +58,7 @@ def _piper_voice(name: str) -> tuple[Any, Any]:
     try:
         from piper import PiperVoice, SynthesisConfig
     except ImportError as error:
-        raise InputError("The demo's generator needs: pip install '.[demo]'") from error
+        raise InputError('To generate the demo, run: pip install ".[demo]"') from error
     model, config = (
         hf_hub_download(_REPOSITORY, _PIPER[name] + suffix, revision=_REVISION)
         for suffix in ("", ".json")

@@ -20,6 +20,7 @@ class Silero(VoiceActivityDetector):
 
     name = "silero"
     cacheable = True
+    requires = ("silero-vad", "torch")
     settings_chosen_on = ("its authors' data",)
     training_data = "Silero's own corpora, whose speakers are not published"
 

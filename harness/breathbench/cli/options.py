@@ -155,7 +155,7 @@ def reading(command: Command) -> Command:
     @click.option(
         "--speakers",
         metavar="folder|PATTERN",
-        help="Take speaker ids from folder names, or from file names such as '{speaker}_*'.",
+        help='Take speaker ids from folder names, or from file names such as "{speaker}_*".',
     )
     @channel
     @functools.wraps(command)

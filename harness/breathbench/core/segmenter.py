@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 from breathbench.core.errors import InputError
 from breathbench.core.parameters import parameter, parameters_of
+from breathbench.core.requirements import require
 from breathbench.core.segments import MAIN_CLASSES, Segment
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ class Segmenter(ABC):
     # depends only on the audio, the parameters and the files that they name, the modules that the
     # source imports, the model folder and `weights()`. A subclass must make the promise anew.
     cacheable: ClassVar[bool] = False
+    # The packages that it needs, by pip's names. Where one is missing, users are told to get it.
+    requires: ClassVar[Sequence[str]] = ()
     # What the weights were trained on, in words. A model folder says so itself.
     training_data: ClassVar[str] = ""
     # The data that chose its design and defaults: a dataset by its name, other data in words.
@@ -47,6 +50,7 @@ class Segmenter(ABC):
         dataclass(cls, kw_only=True, eq=False).__doc__ = doc
 
     def __post_init__(self) -> None:
+        require(self.name, self.requires)
         for name, declared in parameters_of(type(self)).items():
             setattr(self, name, declared.convert(getattr(self, name), self.name))
 
@@ -102,6 +106,8 @@ class TrainableSegmenter(Segmenter):
     needs_labels: ClassVar[bool] = True
     # Whether `fit` goes on from `Training.start`.
     adaptable: ClassVar[bool] = False
+    # The packages that only `fit` needs.
+    training_requires: ClassVar[Sequence[str]] = ()
 
     model: Path | None = parameter(None, "A folder from `breathbench train`, or the shipped model")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from breathbench.core.errors import listing
-from breathbench.core.messages import note
+from breathbench.core.messages import argument, note
 from breathbench.core.problems import Problems
 from breathbench.core.segments import IGNORE, MAIN_CLASSES, SPEECH, Segment
 from breathbench.dataset.manifest import Manifest
@@ -118,7 +118,7 @@ def stray_classes(references: Collection[Reference], card: Card) -> Iterator[str
                 f"{len(marks)} recordings mark {label}, so it is unclear whether {label} is "
                 f'annotated. If the others truly have none, put annotated = ["{label}"] in '
                 f'dataset.toml. If not, remove those rows, put {label} = "background" under '
-                f"[labels] there, or pass --label {label}=background."
+                f"[labels] there, or pass --label {argument(f'{label}=background')}."
             )
 
 

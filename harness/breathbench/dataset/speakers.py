@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from breathbench.core.errors import InputError, listing
+from breathbench.core.messages import argument
 from breathbench.core.problems import Problems
 from breathbench.dataset.manifest import split_of_folder
 from breathbench.labels.classes import folded
@@ -42,7 +43,7 @@ def speakers_of(
     speakers = _from_folders(files, root) if rule == FOLDER else _from_pattern(files, rule)
     if missing := [file for file in files if file not in speakers]:
         problems.append(
-            f"--speakers {rule!r} finds no speaker for {listing(missing)}. "
+            f"--speakers {argument(rule)} finds no speaker for {listing(missing)}. "
             "Change the pattern, move or rename the files, or give speakers in manifest.csv."
         )
     return {file: unicodedata.normalize("NFC", speaker) for file, speaker in speakers.items()}
@@ -64,7 +65,7 @@ def _from_folders(files: Sequence[Path], root: Path) -> dict[Path, str]:
     if len(varying) > 1 or len({len(place) for place in places.values()}) > 1:
         raise InputError(
             f"{root}: it is unclear which level of folders names the speaker. Give a pattern: "
-            "--speakers '{speaker}/*' is a file's own folder, and '{speaker}/*/*' the one above."
+            '--speakers "{speaker}/*" is the folder of a file, and "{speaker}/*/*" the one above.'
         )
     return {file: place[varying[0] if varying else -1] for file, place in places.items()}
 
@@ -72,8 +73,8 @@ def _from_folders(files: Sequence[Path], root: Path) -> dict[Path, str]:
 def _from_pattern(files: Sequence[Path], pattern: str) -> dict[Path, str]:
     if pattern.count(_FIELD) != 1:
         raise InputError(
-            f"--speakers {pattern!r}: write `folder`, or a pattern with one {_FIELD}, "
-            "such as '{speaker}_*' for P01_visit2.wav."
+            f"--speakers {argument(pattern)}: write `folder`, or a pattern with one {_FIELD}, "
+            'such as "{speaker}_*" for P01_visit2.wav.'
         )
     wildcards = {_FIELD: "([^/]+?)", "*": "[^/]*?", "?": "[^/]"}
     parts = re.split(r"(\{speaker\}|\*|\?)", unicodedata.normalize("NFC", pattern))

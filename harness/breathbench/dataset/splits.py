@@ -81,7 +81,7 @@ def speaker_folds(dataset: Dataset, count: int, seed: int) -> list[Dataset]:
         raise InputError(
             f"--folds keeps each speaker on one side, and {dataset.name} has no speaker id for "
             f"{listing(anonymous, 3)}. Add a speaker column to manifest.csv, or pass "
-            "--speakers folder, or a file name pattern such as --speakers '{speaker}_*'."
+            '--speakers folder, or a file name pattern such as --speakers "{speaker}_*".'
         )
     seconds: dict[str, float] = defaultdict(float)
     for recording in dataset.recordings:

@@ -49,7 +49,7 @@ def check(
     if candidate is None and old.kept_slivers:
         old = under_todays_rule(old, scored_dataset(old, options.get("dataset")))
         note("The baseline is from before slivers were dropped, but it had none.")
-    new, lost = rerun(old, options) if candidate is None else (as_result(candidate), {})
+    new, lost = rerun(old, options, accept) if candidate is None else (as_result(candidate), {})
     if new is None:
         rows = [SegmenterReport(info.name, vanished=lost[info.name]) for info in old.segmenters]
         report = DriftReport(old.rule, old.caveats, rows, [], None)

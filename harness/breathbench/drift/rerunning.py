@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from breathbench.core.errors import InputError, listing, unknown
+from breathbench.core.messages import argument
+from breathbench.core.requirements import require
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import scored_part
 from breathbench.execution.jobs import Job
@@ -28,7 +30,9 @@ class RerunOptions(ExecutionOptions, total=False):
     predictions: Mapping[str, str | Path]
 
 
-def rerun(baseline: Result, options: RerunOptions) -> tuple[Result | None, dict[str, str]]:
+def rerun(
+    baseline: Result, options: RerunOptions, accept: bool = False
+) -> tuple[Result | None, dict[str, str]]:
     """Today's result if anything can still run, and for each segmenter that cannot, the reason."""
     setup = baseline.setup
     with open_pool(options, RerunOptions) as pool:
@@ -41,6 +45,10 @@ def rerun(baseline: Result, options: RerunOptions) -> tuple[Result | None, dict[
         recorded = [info for info in baseline.segmenters if info.plugin]
         pool.options |= {"plugins": _plugin_files(recorded, pool), "cache": False}
         selection = Selection(pool, training=setup.train or setup.folds is not None)
+        for name, found in selection.registry.segmenters.items():
+            # It has vanished only from this install, so the new baseline must not lose it.
+            if accept and any(info.plugin == name for info in recorded):
+                require(f"The baseline stays as it was: {name}", found.requires)
         lost |= {i.name: why for i in recorded if (why := _obstacle(i, selection, scored))}
         jobs = [_job(info) for info in recorded if info.name not in lost]
         if not jobs and not label_files:
@@ -87,7 +95,8 @@ def _label_files(
     for name in moved.keys() - recorded.keys():
         raise unknown("name", name, recorded, " after --predictions")
     lost = {
-        name: f"{path.name} is not where it was. Give it with --predictions {name}=DIR."
+        name: f"{path.name} is not where it was. Give it with --predictions "
+        f"{argument(f'{name}=DIR')}."
         for name, path in recorded.items()
         if name not in moved and not path.exists()
     }

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from breathbench.audio import Channel
 from breathbench.core.errors import InputError
+from breathbench.core.requirements import require
 from breathbench.core.segmenter import Segmenter, TrainableSegmenter, Training
 from breathbench.execution.jobs import Job
 from breathbench.execution.prediction import Prediction, apply
@@ -86,6 +87,7 @@ def checked_device(device: str | None) -> str:
         return device
     if device is None and not find_spec("torch"):
         return "cpu"
+    require(f"--device {device}", ["torch"])
     import torch
 
     if device is None:

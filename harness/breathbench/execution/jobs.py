@@ -58,6 +58,7 @@ class Job:
     trainable: bool = False
     needs_labels: bool = False
     adaptable: bool = False
+    training_requires: list[str] = field(default_factory=list)
     # The model folder that was given, or else the shipped one.
     model: Path | None = None
     # All that it declares to read, and hashes of that and of its source.
@@ -146,6 +147,7 @@ def _inspect(job: Job) -> Job:
             trainable=True,
             needs_labels=bool(segmenter.needs_labels),
             adaptable=bool(segmenter.adaptable),
+            training_requires=[*map(str, segmenter.training_requires)],
             model=Path(model) if model else None,
         )
     with plugin_context(cls):

@@ -7,6 +7,7 @@ from breathbench.core.errors import PluginError, check_seed
 from breathbench.core.functions import SegmenterLike, function_segmenter
 from breathbench.core.messages import note
 from breathbench.core.names import numbered
+from breathbench.core.requirements import lacking
 from breathbench.core.segmenter import Segmenter
 from breathbench.core.spec import parse_spec
 from breathbench.execution.in_worker import checked_device
@@ -68,7 +69,9 @@ class Selection:
 
     def _all(self) -> Iterable[str]:
         for name, description in self.registry.segmenters.items():
-            if description.untrained and not self.training:
+            if problem := lacking(description.requires):
+                note(f"{name} is left out: it {problem}")
+            elif description.untrained and not self.training:
                 note(f"{name} is left out: it ships no model. Add --train, or name one with -s.")
             else:
                 yield name

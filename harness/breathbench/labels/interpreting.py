@@ -1,12 +1,11 @@
 """From rows as written to checked segments, by the user's labels and tiers."""
 
 import functools
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from breathbench.core.errors import InputError, listing, unknown
-from breathbench.core.messages import note
+from breathbench.core.messages import argument, note
 from breathbench.core.problems import Problems, encoding_hint, quoted
 from breathbench.core.segments import BREATH, CLASSES, SPEECH, Segment, checked_segment
 from breathbench.files.escaping import plain
@@ -180,7 +179,7 @@ class Interpreter:
                 raise InputError(
                     f"{path}: holds several {annotation.alternatives} for one recording "
                     f"({listing(map(quoted, annotation.tiers))}). Choose with "
-                    f"--tier {shlex.quote(first[row.recording])}; repeat the flag to combine them."
+                    f"--tier {argument(first[row.recording])}; repeat the flag to combine them."
                     + advice
                 )
 
@@ -191,11 +190,11 @@ class Interpreter:
         example = f"{label}=ignore" if label.isprintable() and len(label) < 60 else "FROM=TO"
         advice = (
             f"{problem}. Labels without a class: {found}. Map each to one of "
-            f"{', '.join(TARGETS)}, as in --label {shlex.quote(example)}, or all of them with "
-            "--label '*=background'"
+            f"{', '.join(TARGETS)}, as in --label {argument(example)}, or all of them with "
+            '--label "*=background"'
         )
         if tier:
-            whole = shlex.quote(f"{plain(tier)}={usual_class(tier) or SPEECH}")
+            whole = argument(f"{plain(tier)}={usual_class(tier) or SPEECH}")
             advice += (
                 f". Its tier is {quoted(tier)}: map that whole with --tier {whole}, or name another"
             )

@@ -29,6 +29,7 @@ class Description(NamedTuple):
     trainable: bool
     # It is trainable, and ships no model.
     untrained: bool
+    requires: list[str]
     # `name=default`, and its meaning.
     parameters: list[tuple[str, str]]
 
@@ -144,6 +145,7 @@ def describe_plugin(plugin: Plugin) -> tuple[list[Description], list[tuple[str, 
             int(cls.preference),
             issubclass(cls, TrainableSegmenter),
             issubclass(cls, TrainableSegmenter) and not cls.shipped_model,
+            [*map(str, cls.requires)],
             [declared.help for declared in parameters_of(cls).values()],
         )
         for cls in classes

@@ -13,6 +13,7 @@ from typing import Unpack
 from breathbench.audio.reading import read_audio
 from breathbench.core.errors import InputError, PluginError
 from breathbench.core.parameters import shown
+from breathbench.core.requirements import require
 from breathbench.core.segmenter import Example, Segmenter, Training, require_model
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import note_unknown_speakers, training_part
@@ -49,6 +50,7 @@ class TrainingData:
     start: Path | None = None
 
     def check(self, job: Job) -> None:
+        require(f"Training {job.segmenter}", job.training_requires)
         if self.start and not job.adaptable:
             raise InputError(f"{job.segmenter} cannot go on from a model. Train it from scratch.")
         if job.needs_labels and not any(r.reference for r in self.dataset.recordings):

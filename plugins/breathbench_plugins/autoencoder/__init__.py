@@ -18,6 +18,7 @@ class Autoencoder(StreamingSegmenter, TrainableSegmenter):
     cacheable = True
     needs_labels = False
     adaptable = True
+    training_requires = ("torch",)
     settings_chosen_on = ("demo", "Coswara and LibriSpeech training speakers")
     shipped_model = Path(__file__).parent / "shipped"
 

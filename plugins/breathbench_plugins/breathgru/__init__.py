@@ -18,6 +18,7 @@ class BreathGRU(StreamingSegmenter, breathbench.TrainableSegmenter):
     cacheable = True
     shipped_model = Path(__file__).parent / "model"
     adaptable = True
+    training_requires = ("onnx", "torch")
     settings_chosen_on = ("its authors' data", "held-out Coswara and LibriSpeech speakers")
 
     durations: bool = parameter(

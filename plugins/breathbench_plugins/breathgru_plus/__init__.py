@@ -16,6 +16,7 @@ class BreathGRUPlus(breathbench.TrainableSegmenter):
     cacheable = True
     shipped_model = Path(__file__).parent / "model"
     adaptable = True
+    training_requires = ("onnx", "torch")
     preference = 1
 
     sensitivity: float = parameter(

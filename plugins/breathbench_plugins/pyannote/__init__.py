@@ -21,6 +21,7 @@ class Pyannote(VoiceActivityDetector):
 
     name = "pyannote"
     cacheable = True
+    requires = ("pyannote.audio", "onnx", "torch")
     settings_chosen_on = ("its authors' data",)
     training_data = (
         "segmentation-3.0: AISHELL, AliMeeting, AMI, AVA-AVD, DIHARD, Ego4D, MSDWild, REPERE and "

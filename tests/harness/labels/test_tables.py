@@ -115,7 +115,7 @@ def test_an_accent_far_into_a_file_is_seen(write):
         ("-1\t1\tbreath\n", "line 1: the start .* is before the audio"),
         ("0\t100.06\tbreath\n", "line 1: the end .* is past the end of the audio"),
         ("0\t500\tsil\n", "line 1: the end .* is past the end of the audio"),
-        ("4\t7\n", "line 1: this row has no label.*--label =ignore"),
+        ("4\t7\n", 'line 1: this row has no label.*--label "=ignore"'),
         ("start,end,label\n0,5,1,25,breath\n", "line 2: .*more cells than the header"),
         ("0,5,1,25,breath\n", "line 1: it is unclear which numbers"),
         ("von;bis;Art\n0,5;1,5;Atem\n", "line 1: .* does not name a start and an end"),

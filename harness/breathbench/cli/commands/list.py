@@ -13,6 +13,7 @@ def command(names: tuple[str, ...], plugins: tuple[Path, ...], timeout: float | 
 
     With a segmenter's name, it explains each parameter.
     """
+    from breathbench.core.requirements import lacking
     from breathbench.plugins.registry import described
     from breathbench.plugins.worker import shared_worker
 
@@ -24,6 +25,8 @@ def command(names: tuple[str, ...], plugins: tuple[Path, ...], timeout: float | 
     for found in map(registry.segmenter, names):
         with page.section(found.name):
             page.write_text(found.doc)
+            if problem := lacking(found.requires):
+                page.write(f"\n  It {problem}\n")
             page.write_paragraph()
             page.write_dl(found.parameters or [("", "No parameters.")])
     if not names:
@@ -34,6 +37,7 @@ def command(names: tuple[str, ...], plugins: tuple[Path, ...], timeout: float | 
                         name,
                         found.doc.partition("\n")[0]
                         + " [trainable]" * found.trainable
+                        + " [not installed]" * bool(lacking(found.requires))
                         + " [default of segment]" * (name == registry.preferred),
                     )
                     for name, found in registry.segmenters.items()

@@ -1,9 +1,9 @@
-import shlex
 from pathlib import Path
 
 import click
 
 from breathbench.cli import options
+from breathbench.core.messages import argument
 
 
 @click.command("new-plugin")
@@ -23,9 +23,9 @@ def command(name: str, package: bool, out: Path) -> None:
     click.echo(path)
     if package:
         # With ./ before it, so that pip cannot take the folder for a name to download.
-        place = shlex.quote(str(path) if path.is_absolute() else f"./{path}")
+        place = argument(path if path.is_absolute() else f"./{path}")
         steps = [f"pip install -e {place}", f"breathbench run -s {path.name}", f"pytest {place}"]
     else:
-        plugin = f"--plugin {shlex.quote(str(path))}"
+        plugin = f"--plugin {argument(path)}"
         steps = [f"breathbench run {plugin} -s {path.stem}", f"breathbench conform {plugin}"]
     breathbench.note("\n  ".join(["Next:", *steps]))

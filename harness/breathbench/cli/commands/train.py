@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from breathbench.cli import options
+from breathbench.core.messages import argument
 
 
 @click.command("train")
@@ -28,4 +29,5 @@ def command(dataset: str, segmenter: str, out: Path, **rest: Any) -> None:
 
     loaded = breathbench.load_dataset(dataset, rest.pop("reading"), source=rest.pop("source"))
     breathbench.train(loaded, segmenter, out=out, **rest)
-    breathbench.note(f"Saved. Use it with: -s {segmenter.partition(':')[0]}:model={out}")
+    spec = f"{segmenter.partition(':')[0]}:model={out}"
+    breathbench.note(f"Saved. Use it with: -s {argument(spec)}")

@@ -71,7 +71,8 @@ _UNREAD = {
     ".par": "a BAS Partitur file. Convert it to a TextGrid",
     ".collection .intervaltier": "a Praat object. Save its labels as a TextGrid",
     ".mlf": "an HTK master label file. Split it into .lab files with HLEd",
-    "segments": "Kaldi's segments. Call it segments.txt, and add --columns -,recording,start,end",
+    "segments": "Kaldi's segments. Call it segments.txt, and add "
+    '--columns "-,recording,start,end"',
     ".stm": "a NIST STM transcript. Convert it to RTTM or CSV",
     ".uem": "a NIST UEM, the time to score. Keep it beside the reference's RTTM, and name that",
     ".ass .ssa .sbv .ttml .lrc": "a kind of subtitles that is not read. Convert it to SubRip",
