@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +32,8 @@ class Silero(VoiceActivityDetector):
     speech_pad_ms: int = parameter(30, "Added to each side of speech", minimum=0)
 
     def weights(self) -> Iterable[Path]:
+        from importlib.metadata import distribution
+
         file = "silero_vad/data/silero_vad_16k_sequence.onnx"
         return [Path(str(distribution("silero-vad").locate_file(file)))]
 

@@ -3,21 +3,23 @@
 Raw files are found by name alone, since users unpack and arrange their copies as they like.
 """
 
+from __future__ import annotations
+
 import csv
 import io
 import os
-import tarfile
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, TypeAlias
 
 from breathbench import SAMPLE_RATE, InputError, cache_folder, note, progress
 from breathbench_datasets.public.downloading import Check, Remote, download_file
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 # The tables that ship with the recipes, in a folder for each corpus.
 DATA = Path(__file__).parent / "data"
@@ -94,6 +96,8 @@ def read_archive(
 
     Nothing is extracted, so no path or link in an archive decides where anything is written.
     """
+    import tarfile
+
     try:
         with tarfile.open(archive, "r|gz") as members:
             for member in members:

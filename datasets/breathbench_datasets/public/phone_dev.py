@@ -3,12 +3,12 @@
 `cuts.csv` lists each reading's pieces in order: seconds of one of that person's Coswara recordings.
 """
 
+from __future__ import annotations
+
 import hashlib
 from itertools import groupby
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 import breathbench
 from breathbench import SAMPLE_RATE, InputError, Segment, note, progress
@@ -21,6 +21,10 @@ from breathbench_datasets.public.files import (
     write_flac,
     write_manifest,
 )
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 CARD = '''\
 name = "phone-dev"
@@ -36,7 +40,6 @@ COST = "needs --source"
 
 # Of the readings behind the published figures.
 SAMPLES_HASH = "2693b1056f3fbc8a"
-_FADE = np.linspace(0, 1, SAMPLE_RATE // 200)
 _HOW = """\
 Get 20200413.tar.gz.aa to .ad from https://github.com/iiscleap/Coswara-Data (folder 20200413),
 join them and unpack them:
@@ -71,6 +74,9 @@ def prepare(source: Path, folder: Path) -> None:
 def _splice(
     files: Index, speaker: str, cuts: list[dict[str, str]]
 ) -> tuple[NDArray[np.int16], list[Segment]]:
+    import numpy as np
+
+    fade = np.linspace(0, 1, SAMPLE_RATE // 200)
     tasks = {task: _read(files, speaker, task) for task in sorted({cut["task"] for cut in cuts})}
     pieces, segments, at = [], [], 0
     # Touching pieces of one kind are one event.
@@ -82,8 +88,8 @@ def _splice(
                 raise InputError(
                     f"{speaker}/{cut['task']}.wav ends before {cut['end']} s. Unpack it again."
                 )
-            piece[: _FADE.size] *= _FADE
-            piece[-_FADE.size :] *= _FADE[::-1]
+            piece[: fade.size] *= fade
+            piece[-fade.size :] *= fade[::-1]
             pieces.append(piece)
             at += piece.size
         if kind != "silence":
@@ -93,6 +99,8 @@ def _splice(
 
 def _read(files: Index, speaker: str, task: str) -> NDArray[np.int16]:
     """At 16 kHz and 16 bits, as the recordings were when the pieces were chosen."""
+    import numpy as np
+
     if not (path := only(p for p in files.get(f"{task}.wav", ()) if p.parent.name == speaker)):
         raise InputError(f"The copy in --source lacks {speaker}/{task}.wav.\n{_HOW}")
     scaled = np.rint(breathbench.read_audio(path, channel="mix") * 2**15)

@@ -5,13 +5,13 @@ its breaths. `rows.csv` holds the model-labelled `speech` and `ignore` rows. The
 ours to ship, so they are downloaded.
 """
 
+from __future__ import annotations
+
 import hashlib
 import io
 from collections.abc import Iterable
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, TypeAlias
 
 import breathbench
 from breathbench import (
@@ -33,6 +33,10 @@ from breathbench_datasets.public.files import (
     write_manifest,
 )
 from breathbench_datasets.public.respiro import LABELS, read_breaths, reader_of
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 CARD = '''\
 name = "respiro-dev"
@@ -58,7 +62,7 @@ AUDIO = Remote(
 TABLES = DATA / "respiro-dev"
 
 Cut = dict[str, str]
-Clip = tuple[NDArray[np.int16], list[Segment]]
+Clip: TypeAlias = "tuple[NDArray[np.int16], list[Segment]]"
 
 
 def download(folder: Path) -> None:
@@ -107,6 +111,8 @@ def _prepared_clips(files: Index, cuts: list[Cut]) -> list[Clip] | None:
 
 
 def _cut_clips(files: Index, cuts: list[Cut], ours: dict[str, list[Segment]]) -> list[Clip]:
+    import numpy as np
+
     sources = [[f"{name}.flac" for name in cut["librispeech_utterances"].split()] for cut in cuts]
     contents = dict(read_members(files, AUDIO, {name for names in sources for name in names}))
     breaths, clips = read_breaths(files, "dev"), []
@@ -121,6 +127,7 @@ def _cut_clips(files: Index, cuts: list[Cut], ours: dict[str, list[Segment]]) ->
 
 
 def _samples(name: str, content: bytes) -> NDArray[np.int16]:
+    import numpy as np
     import soundfile
 
     try:

@@ -4,7 +4,6 @@ import functools
 import hashlib
 import time
 from collections import defaultdict
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,5 +111,7 @@ def _content_hash(path: Path) -> str:
 
 @functools.cache
 def _reader_identity() -> str:
+    from importlib import metadata
+
     sources = sorted(Path(__file__).parent.glob("*.py"))
     return digest([file_digest(source) for source in sources], metadata.version("av"))

@@ -23,7 +23,20 @@ class _Path(click.Path):
         return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
 
 
-PATH = _Path(path_type=Path)
+class _LabelFormat(click.Choice[str]):
+    """Its choices are looked up late, since importing every parser would slow down `--help`."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @functools.cached_property
+    def choices(self) -> list[str]:  # type: ignore[override]
+        from breathbench.labels.formats import WRITTEN
+
+        return list(WRITTEN)
+
+
+PATH, LABEL_FORMAT = _Path(path_type=Path), _LabelFormat()
 
 
 def _channel(context: click.Context, parameter: click.Parameter, text: str | None) -> object:

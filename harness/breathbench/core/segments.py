@@ -92,6 +92,6 @@ def checked_segment(start: float, end: float, label: str, duration: float | None
             f"the end ({end} s) is past the end of the audio ({limit / MICROSECONDS:g} s). "
             "Check that the times are in seconds and belong to this recording"
         )
-    return Segment(
-        min(max(first, 0), limit) / MICROSECONDS, min(max(last, 0), limit) / MICROSECONDS, label
-    )
+    if first < 0 or last > limit:
+        first, last = min(max(first, 0), limit), min(max(last, 0), limit)
+    return Segment(first / MICROSECONDS, last / MICROSECONDS, label)

@@ -6,8 +6,6 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
-import chardet
-
 from breathbench.core.errors import InputError
 
 LARGEST_TEXT = 256 * 2**20
@@ -34,6 +32,8 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """A file's text, in the encoding that chardet finds and with Unix line endings."""
+    import chardet
+
     content = read_bytes(path)
     encoding = chardet.detect(
         content,

@@ -26,6 +26,7 @@ LOADING_SECONDS = 30
 _THREADS = ("OMP_NUM", "MKL_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
 _SERVE = """import sys
 sys.path[:], sys.argv[1:] = sys.argv[1:], []
+import breathbench.plugins.registry  # the first call needs it, and the command is still importing
 from breathbench.plugins.serving import serve
 serve()"""
 # Kills the worker and its children once its own input ends, as it does however the run ends. A

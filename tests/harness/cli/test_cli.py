@@ -26,7 +26,14 @@ def imported_by(*arguments):
 def test_light_commands_import_nothing_heavy(argument):
     modules = imported_by(argument)
     assert "click" in modules
-    assert not modules & {"torch", "pandas", "numpy", "av"}
+    assert not modules & {"torch", "pandas", "numpy", "av", "breathbench.labels.formats"}
+
+
+def test_the_built_in_plugins_import_nothing_heavy_until_they_are_used():
+    code = "import sys, breathbench; breathbench.list_segmenters(); print(*sys.modules)"
+    modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "breathbench_datasets.public" in modules
+    assert not modules & {"numpy", "chardet", "requests"}
 
 
 def test_segment_leaves_all_that_is_heavy_to_its_worker():

@@ -5,7 +5,6 @@ import click
 
 from breathbench.cli import options
 from breathbench.core.errors import InputError
-from breathbench.labels.formats import WRITTEN
 
 
 @click.command("segment")
@@ -19,7 +18,7 @@ from breathbench.labels.formats import WRITTEN
 @click.option("--out", type=options.PATH, metavar="DIR", help="Write a file for each recording.")
 @click.option(
     "--format",
-    type=click.Choice(list(WRITTEN)),
+    type=options.LABEL_FORMAT,
     default="audacity",
     show_default=True,
     help="csv, rttm and json carry each event's confidence.",

@@ -96,6 +96,8 @@ def parse_file(file: LabelFile) -> tuple[Format, Annotation]:
         raise NotLabelsError(f"{file.path}: is {what}.")
     format = format_of(file.path) or FORMATS["csv"]
     if format.parse is delimited.parse_delimited:
+        if found := delimited.parse_audacity(file):
+            return format, found
         others = (f for f in FORMATS.values() if f.opening and f.opening.match(file.text))
         format = next(others, format)
     try:

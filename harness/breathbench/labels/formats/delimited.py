@@ -27,21 +27,29 @@ from breathbench.labels.tables.layout import TOP, WORD, parse_lines, unrecognise
 from breathbench.labels.tables.rows import Table, read_rows
 
 # Most files are exactly these, and are read by the thousand: they skip the search for a layout.
-_AUDACITY = re.compile(r"(?:\d++\.\d{6}\t\d++\.\d{6}\t[A-Za-z]++\n)++", re.ASCII)
+_AUDACITY = re.compile(rb"(?:\d++\.\d{6}\t\d++\.\d{6}\t[A-Za-z]++\r?\n)++")
 _OWN_TABLE = re.compile(
     r"recording,start,end,label(,confidence)?\n"
     r'(?:(?:"(?:[^"\n]|"")++"|[^,"\n]++),(?:[\d.]++,[\d.]++,[a-z]++|,,)(?:,[\d.]*+)?\n)++'
 )
 
 
+def parse_audacity(file: LabelFile) -> Annotation | None:
+    """The rows of a file that is byte for byte as Audacity writes it, or else None."""
+    if _is_described(file) or not _AUDACITY.fullmatch(content := read_bytes(file.path)):
+        return None
+    cells = content.decode().split()
+    rows = map(Row, map(float, cells[0::3]), map(float, cells[1::3]), cells[2::3], count(1))
+    return Annotation(list(rows), layout="start column 1, end column 2, label column 3")
+
+
+def _is_described(file: LabelFile) -> bool:
+    return not file.prediction and bool(file.reading.columns or file.reading.time_unit)
+
+
 def parse_delimited(file: LabelFile) -> Annotation:
     text, reading = file.text, file.reading
-    stated = not file.prediction and (reading.columns or reading.time_unit)
-    if not stated and _AUDACITY.fullmatch(text):
-        cells = text.split()
-        rows = map(Row, map(float, cells[0::3]), map(float, cells[1::3]), cells[2::3], count(1))
-        return Annotation(list(rows), layout="start column 1, end column 2, label column 3")
-    if not stated and _OWN_TABLE.fullmatch(text):
+    if not _is_described(file) and _OWN_TABLE.fullmatch(text):
         (line, header), *body = split_text(text, ",")
         columns: Columns = {"recording": 0, "start": 1, "end": 2, "label": 3}
         return read_rows(Table(header, line, body), columns, reading.time_unit)
