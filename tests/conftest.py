@@ -9,6 +9,8 @@ from hypothesis import settings
 
 # The tests run side by side, and thread pools that compete for cores spend their time spinning.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+# Text is wrapped to the terminal, and a test looks for whole phrases.
+os.environ["COLUMNS"] = "500"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

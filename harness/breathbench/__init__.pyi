@@ -45,7 +45,7 @@ from .plugins.hooks import Corpus as Corpus
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.registry import create_segmenter as create_segmenter
 from .plugins.registry import list_segmenters as list_segmenters
-from .reports.tables import format_scores as format_scores
+from .reports.scores import format_scores as format_scores
 from .results.folder import load_result as load_result
 from .results.folder import save_result as save_result
 from .results.model import Result as Result

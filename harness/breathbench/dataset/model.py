@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from breathbench.audio import SAMPLE_RATE, Channel
-from breathbench.core.errors import unknown
+from breathbench.core.errors import listing, unknown
 from breathbench.core.segments import CLASSES, MICROSECONDS, Segment
 from breathbench.dataset.speakers import standard_id
 from breathbench.files.storage import digest
@@ -67,7 +67,7 @@ class Recording:
     # A hash of the sound, from `probe_audio`.
     fingerprint: str
     # None where the recording has no labels, and empty where its labels mark nothing.
-    reference: tuple[Segment, ...] | None = None
+    reference: tuple[Segment, ...] | None = field(default=None, repr=False)
     speaker: str | None = None
     split: str | None = None
     # Its whole row of the manifest.
@@ -117,6 +117,13 @@ class Dataset:
     manifest: Path | None = None
     # Lines for `validate`: the columns, unit and labels of each kind of label file.
     read_as: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    def __repr__(self) -> str:
+        minutes = sum(recording.duration for recording in self.recordings) / 60
+        return (
+            f"<Dataset {self.name}: {len(self.recordings)} recordings, {minutes:.1f} minutes, "
+            f"splits: {listing(self.splits) or 'none'}, marks: {listing(self.annotated) or 'none'}>"
+        )
 
     @property
     def name(self) -> str:

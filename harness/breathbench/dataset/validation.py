@@ -24,6 +24,10 @@ class Validation:
     dataset: Dataset
     problems: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        lines = [f"{'Problems':<12}{len(self.problems) or 'none'}", *self.problems[:5]]
+        return self.summary + "\n".join(lines + ["..."] * (len(self.problems) > 5))
+
     @property
     def summary(self) -> str:
         """What the dataset holds, as `breathbench validate` prints it."""

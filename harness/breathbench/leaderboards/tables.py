@@ -11,14 +11,13 @@ from breathbench.core.segments import BREATH, MAIN_CLASSES, SPEECH
 from breathbench.leaderboards import captions
 from breathbench.leaderboards.merging import ALL_SPEECH
 from breathbench.leaderboards.model import Board
+from breathbench.reports.scores import metric_tables
 from breathbench.reports.tables import (
     EVENT_HEADERS,
-    EVENT_NOTE,
     Cell,
     Table,
     event_cells,
     format_number,
-    metric_tables,
     score_cell,
 )
 from breathbench.scoring.counts import OVERALL
@@ -59,7 +58,7 @@ class BoardTables:
             *captions.verdict(board),
             *captions.cautions(board),
             f"Labels made by: {captions.labelled_by(board)}. {captions.size(board)}. "
-            f"In brackets: 95% intervals over {captions.resampled(board)}. {EVENT_NOTE}",
+            f"In brackets: 95% intervals over {captions.resampled(board)}.",
         ]
         if board.group and self.caveats.notes:
             notes.append("The recordings that follow are counted over the whole board.")

@@ -1,13 +1,10 @@
 """A recording's spectrogram, with lanes of segments beneath it."""
 
-import io
 import math
 import textwrap
-import warnings
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib import mlab
@@ -22,7 +19,7 @@ from breathbench.audio.reading import stream_audio
 from breathbench.core.errors import InputError
 from breathbench.core.segments import IGNORE, SOUND_CLASSES, SPEECH, Segment, SoundClass
 from breathbench.files import escaping
-from breathbench.files.guard import SIGNATURE
+from breathbench.reports.figures import Picture, drawing, saved
 
 _WINDOW, _HOP = 400, 160
 _MOST_COLUMNS = 2000
@@ -34,9 +31,9 @@ _STYLES = [
     *zip(_SOUNDS, np.linspace(0.8, 0.45, len(_SOUNDS)), strict=True),
     (SoundClass(IGNORE, "#bbbbbb", optional=True), 0.2),
 ]
-_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
+@drawing()
 def draw_recording(
     audio: Path,
     tracks: Mapping[str, Sequence[Segment]],
@@ -45,7 +42,7 @@ def draw_recording(
     start: float = 0,
     end: float | None = None,
     channel: Channel | None = None,
-) -> bytes:
+) -> Picture:
     """A PNG of the audio from `start` to `end` seconds, with a lane for each track."""
     duration = probe_audio(audio, channel).duration
     stop = duration if end is None else min(end, duration)
@@ -68,13 +65,9 @@ def draw_recording(
         vmax=loudest,
     )
     above.set(ylabel="Frequency (kHz)", xlim=(start, stop))
-    above.set_title(_wrapped(title, 110), loc="left", **_AS_TEXT)
+    above.set_title(_wrapped(title, 110), loc="left")
     _draw_lanes(below, tracks, start, stop)
-    png = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(png, format="png", metadata={"Software": SIGNATURE})
-    return png.getvalue()
+    return saved(figure, "png")
 
 
 def spectrogram(
@@ -118,7 +111,7 @@ def _draw_lanes(
             axes.broken_barh(spans, (lane - height / 2, height), facecolor=colour, linewidth=0)
         if not sound.optional or any(lanes):
             legend.append(Patch(color=colour, label=label))
-    axes.set_yticks(range(len(tracks)), [_wrapped(name, 30) for name in tracks], **_AS_TEXT)
+    axes.set_yticks(range(len(tracks)), [_wrapped(name, 30) for name in tracks])
     axes.set(xlabel="Time (s)", ylim=(max(len(tracks), 1) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0, labelsize=9)
     axes.figure.legend(handles=legend, loc="outside lower right", ncols=len(legend), frameon=False)

@@ -1,28 +1,21 @@
-"""Scores as text: tables for people, or records for programs."""
+"""A table for people, in the terminal, Markdown or LaTeX."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import shutil
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from math import isnan, nan
 from typing import Any
 
 import pandas as pd
-from tabulate import tabulate
 
-from breathbench.core.errors import unknown
-from breathbench.core.segments import SPEECH
 from breathbench.files import escaping
+from breathbench.reports.layout import GAP, Block, fitted, wrapped
 from breathbench.results.caveats import Caveats
-from breathbench.results.records import format_records
-from breathbench.scoring.counts import OVERALL
-from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, event_f1, time_f1
+from breathbench.scoring.metrics import EVENT_COUNTS
 
-EVENT_HEADERS = ("R", "P", "M")
-EVENT_NOTE = "R, P, M: reference events, predicted events, pairs."
-_STYLES = {
-    "table": ("simple", escaping.plain),
-    "markdown": ("pipe", escaping.markdown),
-    "latex": ("latex_raw", escaping.latex),
-}
+TEXT_FORMATS = ("table", "markdown", "latex")
+EVENT_HEADERS = ("ref. events", "pred. events", "pairs")
 
 
 @dataclass(frozen=True)
@@ -33,18 +26,23 @@ class Cell:
     value: float = nan
     low: float = nan
     high: float = nan
+    # Bold, or in plain text starred.
+    strong: bool = False
 
     @property
     def interval(self) -> str:
         return "" if isnan(self.low) else f"({format_number(self.low)}, {format_number(self.high)})"
 
     def __str__(self) -> str:
-        return f"{self.text} {self.interval}".rstrip()
+        return f"{'*' * self.strong}{self.text} {self.interval}".rstrip()
 
 
 @dataclass(frozen=True)
 class Table:
-    """The first `text_columns` align left. `caveats` add to the title and the notes."""
+    """`caveats` add to the title and the notes.
+
+    The first `text_columns` say what a row is about. They align left, as do those in `prose`.
+    """
 
     title: str
     headers: Sequence[str]
@@ -52,6 +50,7 @@ class Table:
     notes: Sequence[str] = ()
     text_columns: int = 1
     caveats: Caveats | None = None
+    prose: Collection[str] = ()
 
     @property
     def heading(self) -> str:
@@ -61,65 +60,56 @@ class Table:
     def footnotes(self) -> list[str]:
         return [*self.notes, *(self.caveats.notes if self.caveats else ())]
 
-    def render(self, format: str) -> str:
-        """As `table`, `markdown` or `latex`, with all text escaped."""
-        style, escape = _STYLES[format]
-        alignment = ["left" if i < self.text_columns else "right" for i in range(len(self.headers))]
-        body = tabulate(
-            [[escape(str(cell)) for cell in row] for row in self.rows],
-            [escape(header) for header in self.headers],
-            tablefmt=style,
-            disable_numparse=True,
-            colalign=alignment if self.rows else None,
-        )
-        title, notes = escape(self.heading), [escape(note) for note in self.footnotes]
-        if format == "latex":
-            caption = rf"\caption{{{' '.join([title + '.', *notes])}}}"
-            return "\n".join([r"\begin{table}", r"\centering", caption, body, r"\end{table}"])
+    def is_text(self, column: int) -> bool:
+        return column < self.text_columns or self.headers[column] in self.prose
+
+    def render(self, format: str, width: int | None = None) -> str:
+        """With all text escaped. A `table` fits the terminal, and `latex` any `width` given."""
         if format == "markdown":
-            return "\n\n".join([f"### {title}", body, *notes])
-        return "\n".join([title, body, *notes])
+            return self._markdown()
+        width = width or (terminal_width() if format == "table" else sys.maxsize)
+        rows = [[escaping.plain(str(cell)) for cell in row] for row in [self.headers, *self.rows]]
+        blocks = fitted(rows, self.text_columns, width)
+        if format == "latex":
+            caption = escaping.latex(" ".join([f"{self.heading}.", *self.footnotes]))
+            body = "\n\n\\medskip\n".join(map(self._tabular, blocks))
+            return "\n".join(
+                [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", body, r"\end{table}"]
+            )
+        title, *notes = (wrapped(escaping.plain(t), width) for t in [self.heading, *self.footnotes])
+        return "\n".join([title, "\n\n".join(map(self._plain, blocks)), *notes])
+
+    def _aligned(self, row: Sequence[str], columns: list[int], widths: list[int]) -> list[str]:
+        cells = zip(row, columns, widths, strict=True)
+        return [text.ljust(n) if self.is_text(i) else text.rjust(n) for text, i, n in cells]
+
+    def _plain(self, block: Block) -> str:
+        widths = block.widths
+        rows = [*block.head, ["-" * n for n in widths], *block.body]
+        return "\n".join(GAP.join(self._aligned(r, block.columns, widths)).rstrip() for r in rows)
+
+    def _tabular(self, block: Block) -> str:
+        head, body = (
+            [" & ".join(map(escaping.latex, row)) + r" \\" for row in rows] for rows in block[1:]
+        )
+        sides = "".join("l" if self.is_text(i) else "r" for i in block.columns)
+        lines = [r"\hline", *head, r"\hline", *body, r"\hline"]
+        return "\n".join([rf"\begin{{tabular}}{{{sides}}}", *lines, r"\end{tabular}"])
+
+    def _markdown(self) -> str:
+        head, *body = ([_markdown_cell(cell) for cell in row] for row in [self.headers, *self.rows])
+        columns = list(range(len(head)))
+        # Padded so that it can be read as it is, but not to the length of a sentence.
+        widths = [min(max(3, *(len(row[i]) for row in [head, *body])), 24) for i in columns]
+        rule = [f"{':':-{'<' if self.is_text(i) else '>'}{n}}" for i, n in enumerate(widths)]
+        rows = (f"| {' | '.join(self._aligned(r, columns, widths))} |" for r in [head, rule, *body])
+        title, *notes = map(escaping.markdown, [self.heading, *self.footnotes])
+        return "\n\n".join([f"### {title}", "\n".join(rows), *notes])
 
 
-def format_scores(scores: pd.DataFrame, format: str = "table") -> str:
-    """Scores from `run` or `score` as `table`, `markdown`, `latex`, `csv` or `json`.
-
-    For people, scores under several conditions become robustness tables.
-
-    >>> from breathbench import score_segments
-    >>> both = {"a": [(0, 1, "speech"), (1, 2, "breath")]}
-    >>> format_scores(score_segments(both, both)).splitlines()[0]
-    'Event metrics (match iou, overlap 0.5, tolerance 0.1 s, pooled)'
-    """
-    if format in ("csv", "json"):
-        return format_records(scores, format)
-    if format not in _STYLES:
-        raise unknown("format", format, [*_STYLES, "csv", "json"])
-    several = "condition" in scores and scores["condition"].nunique() > 1
-    build = _robustness_tables if several else metric_tables
-    return "\n\n".join(t.render(format) for t in build(scores, Caveats.from_table(scores))) + "\n"
-
-
-def metric_tables(scores: pd.DataFrame, caveats: Caveats) -> Iterator[Table]:
-    """A table for each kind of metric, with a row for each label and segmenter."""
-    lines: dict[str, dict[str, dict[str, Any]]] = {}
-    for r in scores.to_dict("records"):
-        lines.setdefault(r["label"], {}).setdefault(r["segmenter"], {})[r["metric"]] = r
-    present = [metric for metric in METRICS.values() if metric.name in scores["metric"].array]
-    for title in dict.fromkeys(metric.table for metric in present):
-        metrics = [metric for metric in present if metric.table == title]
-        rows = [
-            [
-                Cell(label),
-                Cell(name + caveats.marks(name)),
-                *(score_cell(records.get(metric.name)) for metric in metrics),
-                *event_cells(next(iter(records.values()))),
-            ]
-            for label, segmenters in lines.items()
-            for name, records in segmenters.items()
-        ]
-        headers = ["class", "segmenter", *(metric.column for metric in metrics), *EVENT_HEADERS]
-        yield Table(f"{title} metrics", headers, rows, [EVENT_NOTE], 2, caveats)
+def terminal_width() -> int:
+    """`COLUMNS`, or else the terminal's. Redirected output gets 100."""
+    return shutil.get_terminal_size((100, 24)).columns
 
 
 def score_cell(record: Mapping[Any, Any] | None) -> Cell:
@@ -141,22 +131,6 @@ def format_number(value: float) -> str:
     return "-" if pd.isna(value) else f"{value:z.3f}"
 
 
-def _robustness_tables(scores: pd.DataFrame, caveats: Caveats) -> Iterator[Table]:
-    """Speech is judged by its time, and the short sounds by their events."""
-    for label in scores["label"][scores["label"] != OVERALL].unique():
-        metric = time_f1 if label == SPEECH else event_f1
-        chosen = scores[(scores["label"] == label) & (scores["metric"] == metric.name)]
-        cells = {
-            (r["condition"], r["segmenter"]): f"{score_cell(r)}{' (!)' * bool(r.get('failures'))}"
-            for r in chosen.to_dict("records")
-        }
-        segmenters = list(chosen["segmenter"].unique())
-        yield Table(
-            f"Robustness: {metric.title(label)}",
-            ["condition", *segmenters],
-            [
-                [condition, *(cells.get((condition, name), "-") for name in segmenters)]
-                for condition in chosen["condition"].unique()
-            ],
-            caveats=replace(caveats, condition=""),
-        )
+def _markdown_cell(cell: object) -> str:
+    text = escaping.markdown(str(cell))
+    return f"**{text[2:]}**" if isinstance(cell, Cell) and cell.strong else text

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from breathbench.audio.conditions import Condition
+from breathbench.core.errors import listing
 from breathbench.core.segments import CLASSES, Segment
 from breathbench.labels.options import Reading
 from breathbench.results.caveats import Caveats
@@ -109,6 +110,10 @@ class Result:
     classes: tuple[str, ...] = CLASSES
     # Its labels have ignored time, and it was scored before slivers beside that were dropped.
     kept_slivers: bool = False
+
+    def __repr__(self) -> str:
+        names = listing(info.name + self.caveats.marks(info.name) for info in self.segmenters)
+        return f"<{self.caveats.heading('Result')}: {names}; {len(self.recordings)} recordings>"
 
     @cached_property
     def arrays(self) -> Counts:

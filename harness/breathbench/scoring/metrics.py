@@ -159,7 +159,7 @@ def iou_sum(m: Matching) -> Count:
     return np.bincount(m.paired_reference.recordings, ious, m.recordings).astype(float)
 
 
-# R, P and M, which every table shows beside its metrics.
+# Every table shows these beside its metrics.
 EVENT_COUNTS = tuple(each.__name__ for each in (reference_events, predicted_events, pairs))
 
 

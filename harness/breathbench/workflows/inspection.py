@@ -10,7 +10,8 @@ import pandas as pd
 from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.names import numbered
 from breathbench.dataset.model import Dataset, Recording
-from breathbench.reports.tables import EVENT_HEADERS, EVENT_NOTE, Table, event_cells, score_cell
+from breathbench.reports.figures import Picture
+from breathbench.reports.tables import EVENT_HEADERS, Table, event_cells, score_cell
 from breathbench.results.caveats import Caveats
 from breathbench.results.datasets import scored_recordings
 from breathbench.results.folder import as_result
@@ -72,7 +73,7 @@ def format_worst(worst: pd.DataFrame, format: str) -> str:
     ]
     score = METRICS[records[0]["metric"]].title(records[0]["label"])
     headers = ["segmenter", "recording", score, *EVENT_HEADERS]
-    return Table("Worst recordings", headers, rows, [EVENT_NOTE], 2, caveats).render(format) + "\n"
+    return Table("Worst recordings", headers, rows, [], 2, caveats).render(format) + "\n"
 
 
 def plot_recording(
@@ -83,7 +84,7 @@ def plot_recording(
     dataset: Dataset | str | Path | None = None,
     start: float = 0,
     end: float | None = None,
-) -> bytes:
+) -> Picture:
     """A PNG of one recording's spectrogram, with the reference and each segmenter beneath it.
 
     `start` and `end` are seconds. `dataset` says where the audio is now, if it has moved.
@@ -101,7 +102,7 @@ def plot_recording(
 
 def worst_pictures(
     result: Result, recordings: Mapping[str, Recording], metric: Metric, label: str, top: int
-) -> list[bytes]:
+) -> list[Picture]:
     """Pictures, without ids, of the recordings on which the segmenters together did worst."""
     values, _, mistakes = _per_recording(result, metric, label)
     worst = _worst_first(defined_mean(metric.merit(values).T), mistakes.sum(axis=0))[:top]
@@ -144,7 +145,7 @@ def _draw(
     name: str,
     start: float = 0,
     end: float | None = None,
-) -> bytes:
+) -> Picture:
     from breathbench.reports.pictures import draw_recording  # matplotlib is slow to import
 
     caveats = replace(result.caveats, condition="", failures={})

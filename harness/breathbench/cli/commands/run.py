@@ -1,8 +1,12 @@
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from breathbench.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @click.command("run")
@@ -63,5 +67,17 @@ def command(
         **rest,
     )
     click.echo(breathbench.format_scores(scores, output_format), nl=False)
+    if output_format == "table":
+        click.echo(_ending(scores, rest["out"]))
     if scores["failures"].any():
         raise SystemExit(1)
+
+
+def _ending(scores: "pd.DataFrame", out: Path | None) -> str:
+    from breathbench.reports.scores import summary_table
+
+    alone = scores["segmenter"].nunique() == 1 or scores["condition"].nunique() > 1
+    summary = "" if alone else f"\n{summary_table(scores).render('table')}\n"
+    first = "run" if out else "add --out DIR, and then run"
+    folder = f'"{out}"' if " " in str(out) else out or "DIR"
+    return f"{summary}\nFor intervals and ties, {first}:\n  breathbench leaderboard {folder}"

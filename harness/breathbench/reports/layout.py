@@ -1,0 +1,87 @@
+"""Fitting a table's text into a width, in characters."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+GAP = "  "
+# Text is not wrapped more narrowly than this while there is another way.
+_READABLE = 24
+# A figure, and then its interval or deviation.
+_SPREAD = re.compile(r"(\S*\d) ([(±].*\d\)?)")
+
+
+class Block(NamedTuple):
+    """Some of a table's columns, by index, with a row for each line of text."""
+
+    columns: list[int]
+    head: list[tuple[str, ...]]
+    body: list[tuple[str, ...]]
+
+    @property
+    def widths(self) -> list[int]:
+        return [max(map(len, column)) for column in zip(*self.head, *self.body, strict=True)]
+
+
+def fitted(rows: Sequence[Sequence[str]], keys: int, width: int) -> Iterator[Block]:
+    """The rows, of which the first is the headers, in as few blocks as fit.
+
+    Headers wrap first, then long text, and then intervals go under their figures. If that is not
+    enough, the columns are shared among blocks, each of which repeats the first `keys`.
+    """
+    every = list(range(len(rows[0])))
+    if (whole := Block(every, [tuple(rows[0])], [tuple(row) for row in rows[1:]])).body and _fits(
+        whole.widths, width
+    ):
+        yield whole
+        return
+    sizes = {stack: [_size(rows, i, stack) for i in every] for stack in (False, True)}
+
+    def limit(columns: list[int], stack: bool, least: int = _READABLE) -> int:
+        """The most characters to a cell's line with which these columns fit, or 0."""
+        own, limits = [sizes[stack][i] for i in columns], range(max(sizes[stack]), least, -1)
+        return next((n for n in [*limits, least] if _fits([min(s, n) for s in own], width)), 0)
+
+    blocks = [every if limit(every, stack=True) else every[: keys + 1]]
+    for column in every[len(blocks[0]) :]:
+        if limit([*blocks[-1], column], stack=False):
+            blocks[-1].append(column)
+        else:
+            blocks.append([*every[:keys], column])
+    for columns in blocks:
+        stack = not limit(columns, stack=False)
+        most = limit(columns, stack, least=4) or 4
+        head, *body = (
+            [_lines(row[i], min(sizes[stack][i], most), stack) for i in columns] for row in rows
+        )
+        yield Block(
+            columns,
+            list(zip_longest(*(lines[::-1] for lines in head), fillvalue=""))[::-1],
+            [line for row in body for line in zip_longest(*row, fillvalue="")],
+        )
+
+
+def wrapped(text: str, width: int, indent: str = "") -> str:
+    """A paragraph. Names with hyphens stay whole."""
+    return textwrap.fill(text, max(width, 10), subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _fits(widths: Sequence[int], width: int) -> bool:
+    return sum(widths) + len(GAP) * (len(widths) - 1) <= width
+
+
+def _size(rows: Sequence[Sequence[str]], column: int, stack: bool) -> int:
+    """A column's width if only its header wraps."""
+    header, *cells = (row[column] for row in rows)
+    return max(map(len, [" ", *header.split(), *(p for c in cells for p in _parts(c, stack))]))
+
+
+def _parts(text: str, stack: bool) -> Sequence[str]:
+    return found.groups() if stack and (found := _SPREAD.fullmatch(text)) else [text]
+
+
+def _lines(text: str, width: int, stack: bool) -> list[str]:
+    parts = _parts(text, stack)
+    return [line for p in parts for line in textwrap.wrap(p, width, break_on_hyphens=False)] or [""]
