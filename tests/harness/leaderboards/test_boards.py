@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from breathbench import (
-    METRICS,
     Condition,
     InputError,
     Rule,
@@ -18,6 +17,7 @@ from breathbench import (
     save_result,
 )
 from breathbench.results.model import Setup
+from breathbench.scoring.metrics import METRICS
 
 KEYS = ["segmenter", "label", "metric"]
 FOUND = {"fair": [3, 4, 2, 5, 3, 1, 4, 3], "good": [6, 6, 5, 6, 6, 4, 6, 6]}
