@@ -15,9 +15,11 @@ from .core.messages import progress as progress
 from .core.parameters import parameter as parameter
 from .core.samples import Samples as Samples
 from .core.segmenter import Example as Example
+from .core.segmenter import Frames as Frames
 from .core.segmenter import Segmenter as Segmenter
 from .core.segmenter import TrainableSegmenter as TrainableSegmenter
 from .core.segmenter import Training as Training
+from .core.segmenter import TwoStageSegmenter as TwoStageSegmenter
 from .core.segments import BREATH as BREATH
 from .core.segments import COUGH as COUGH
 from .core.segments import IGNORE as IGNORE

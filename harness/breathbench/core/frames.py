@@ -60,7 +60,7 @@ def segments_from_probabilities(
 ) -> Segmentation:
     """Give each frame its likeliest class, or none where that stays under `threshold`.
 
-    Times are in seconds, as in `segments_from_frames`. The probabilities are kept for confidences.
+    Times are in seconds, as in `segments_from_frames`. The result keeps the probabilities.
 
     >>> list(segments_from_probabilities({"breath": [0.1, 0.9, 0.2]}, hop=0.5, duration=1.25))
     [Segment(start=0.25, end=0.75, label='breath')]
@@ -71,7 +71,8 @@ def segments_from_probabilities(
     segments = segments_from_frames(
         frames, labels, hop=hop, duration=duration, centred=centred, shortest=shortest
     )
-    return Segmentation(segments, dict(zip(probabilities, table, strict=True)), hop)
+    offset = 0.0 if centred else hop / 2
+    return Segmentation(segments, dict(zip(probabilities, table, strict=True)), hop, offset)
 
 
 def gaps_as_breaths(

@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from breathbench.core.errors import InputError
+from breathbench.core.ranges import Range
 
 T = TypeVar("T")
 
@@ -28,9 +29,14 @@ def parameter(
     *,
     minimum: float | None = None,
     maximum: float | None = None,
+    tune: tuple[float, float] | list[Any] | None = None,
+    analysis: bool = False,
     training: bool = False,
 ) -> T:
-    """Declare a segmenter's field. Set `training` on one that only `fit` reads.
+    """Declare a segmenter's field.
+
+    `tune` is what tuning tries: the numbers between a pair, or the values in a list. Set `analysis`
+    on one that a `TwoStageSegmenter` reads before `decide`, and `training` on one for `fit` alone.
 
     >>> from breathbench import Segmenter
     >>> class Gate(Segmenter):
@@ -40,7 +46,8 @@ def parameter(
     >>> Gate(level="-30").level
     -30.0
     """
-    details = {"doc": doc, "minimum": minimum, "maximum": maximum, "training": training}
+    details: dict[str, Any] = {"doc": doc, "minimum": minimum, "maximum": maximum}
+    details |= {"tune": tune, "analysis": analysis, "training": training}
     return dataclasses.field(default=default, metadata={"breathbench": details})
 
 
@@ -53,6 +60,8 @@ class Parameter:
     doc: str = ""
     minimum: float | None = None
     maximum: float | None = None
+    tune: tuple[float, float] | list[Any] | None = None
+    analysis: bool = False
     training: bool = False
 
     @property
@@ -65,8 +74,17 @@ class Parameter:
     @property
     def help(self) -> tuple[str, str]:
         """`name=default`, and what it means."""
-        meaning = f"{self.doc.rstrip('.')} ({self.expects}{'; in training' * self.training})"
+        use = f"; tuned over {self.range('tune')}" if self.tune else "; in training" * self.training
+        meaning = f"{self.doc.rstrip('.')} ({self.expects}{use})"
         return f"{self.name}={'VALUE' if self.required else self.default}", meaning.strip()
+
+    def range(self, owner: str, given: str | Iterable[Any] | None = None) -> Range:
+        """The values to try: those given, or else those declared."""
+        if self.training:
+            raise InputError(f"{owner}: {self.name} only applies in training, so it is not tuned.")
+        if (values := self.tune if given is None else given) is None:
+            raise InputError(f"{owner}: {self.name} declares no range. Give {self.name}=LOW..HIGH.")
+        return Range.of(values, lambda value: self.convert(value, owner))
 
     def convert(self, value: object, owner: str) -> Any:
         """The value in this parameter's type, from text or from Python."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, dataclass_transform
 
 from breathbench.core.errors import InputError
 from breathbench.core.parameters import parameter, parameters_of
@@ -15,6 +16,9 @@ from breathbench.core.segments import MAIN_CLASSES, Segment
 
 if TYPE_CHECKING:
     from breathbench.core.samples import Samples
+
+# What `analyse` hands to `decide`: numpy arrays and numbers, by name.
+Frames: TypeAlias = Mapping[str, Any]
 
 
 @dataclass_transform(kw_only_default=True)
@@ -75,6 +79,37 @@ class Segmenter(ABC):
         return self.segment(np.concatenate([np.empty(0, np.float32), *blocks]))
 
 
+class TwoStageSegmenter(Segmenter):
+    """A costly `analyse`, then a cheap `decide`. Tuning repeats only the second.
+
+    There, `load` and `analyse` can read only the parameters that are declared with `analysis=True`.
+    So no other can change the frames, and these are reused safely.
+    """
+
+    @abstractmethod
+    def analyse(self, blocks: Iterator[Samples]) -> Frames:
+        """Arrays and numbers by name, from consecutive blocks of mono float32 audio."""
+
+    @abstractmethod
+    def decide(self, frames: Frames, duration: float) -> Iterable[Segment]:
+        """The segments of a recording of `duration` seconds. It must not change the frames."""
+
+    def segment(self, samples: Samples) -> Iterable[Segment]:
+        return self.segment_blocks(iter([samples]))
+
+    def segment_blocks(self, blocks: Iterator[Samples]) -> Iterable[Segment]:
+        sizes: list[int] = []
+
+        def counted() -> Iterator[Samples]:
+            for block in blocks:
+                sizes.append(block.size)
+                yield block
+
+        frames = self.analyse(stream := counted())
+        deque(stream, maxlen=0)
+        return self.decide(frames, sum(sizes) / self.sample_rate)
+
+
 @dataclass(frozen=True)
 class Example:
     """A recording to learn from. `read` decodes it anew, so a corpus need not fit in memory."""
@@ -109,7 +144,9 @@ class TrainableSegmenter(Segmenter):
     # The packages that only `fit` needs.
     training_requires: ClassVar[Sequence[str]] = ()
 
-    model: Path | None = parameter(None, "A folder from `breathbench train`, or the shipped model")
+    model: Path | None = parameter(
+        None, "A folder from `breathbench train`, or the shipped model", analysis=True
+    )
 
     @property
     def model_folder(self) -> Path:

@@ -62,19 +62,29 @@ class Segment(NamedTuple):
     label: str
 
 
-@dataclass(frozen=True)
-class Segmentation:
-    """Segments with, optionally, each class's probability in frames centred every `hop` seconds."""
+@dataclass(frozen=True, eq=False)
+class Segmentation(Sequence[Segment]):
+    """Segments with, optionally, each class's probability by frame. It compares as a list does.
+
+    Frame `i` is centred on `offset + i * hop` seconds.
+    """
 
     segments: Sequence[Segment]
     probabilities: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     hop: float = 0.01
+    offset: float = 0.0
 
     def __iter__(self) -> Iterator[Segment]:
         return iter(self.segments)
 
     def __len__(self) -> int:
         return len(self.segments)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.segments[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
 
 
 def checked_segment(start: float, end: float, label: str, duration: float | None = None) -> Segment:

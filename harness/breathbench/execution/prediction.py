@@ -70,8 +70,9 @@ def _confidences(output: object, segments: list[Segment]) -> list[float] | None:
     means = []
     for start, end, label in segments:
         frames = output.probabilities[label]
-        first = min(int(start / output.hop + 0.75), len(frames) - 1)
-        mean = float(frames[first : max(int(end / output.hop + 0.75), first + 1)].mean())
+        first, stop = (int((time - output.offset) / output.hop + 0.75) for time in (start, end))
+        first = min(max(first, 0), len(frames) - 1)
+        mean = float(frames[first : max(stop, first + 1)].mean())
         if not -1e-3 <= mean <= 1 + 1e-3:
             raise PluginError(f"returned {mean} as a probability of {label}")
         means.append(round(min(max(mean, 0.0), 1.0), 4))

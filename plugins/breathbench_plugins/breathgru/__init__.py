@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 import breathbench
-from breathbench import parameter
-from breathbench_plugins.common import StreamingSegmenter
+from breathbench import Frames, parameter
 
 
-class BreathGRU(StreamingSegmenter, breathbench.TrainableSegmenter):
+class BreathGRU(breathbench.TwoStageSegmenter, breathbench.TrainableSegmenter):
     """The published BiGRU on MFCC and mel features, with a duration-aware Viterbi decoder."""
 
     name = "breathgru"
@@ -24,11 +23,25 @@ class BreathGRU(StreamingSegmenter, breathbench.TrainableSegmenter):
     durations: bool = parameter(
         True, "Decode with the fitted durations; false gives each frame its likeliest class"
     )
+    sensitivity: float = parameter(
+        0.0,
+        "Added to the log odds of a breath; 0 as published",
+        minimum=-10,
+        maximum=10,
+        tune=(-4, 4),
+    )
     switch: float = parameter(
-        0.1, "The decoder's probability of a change of class", minimum=1e-30, maximum=1
+        0.1,
+        "The decoder's probability of a change of class",
+        minimum=1e-30,
+        maximum=1,
+        tune=(1e-20, 1),
     )
     window: float | None = parameter(
-        20.0, "Seconds that the network hears at once; none is the whole recording", minimum=3
+        20.0,
+        "Seconds that the network hears at once; none is the whole recording",
+        minimum=3,
+        analysis=True,
     )
     classes: int = parameter(
         2, "2 as published, or 3 to give silence a class", minimum=2, maximum=3, training=True
@@ -74,14 +87,17 @@ class BreathGRU(StreamingSegmenter, breathbench.TrainableSegmenter):
 
             self._model.move(BiGRU, device)
 
-    def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> breathbench.Segmentation:
+    def analyse(self, blocks: Iterator[breathbench.Samples]) -> Frames:
         from breathbench_plugins.breathgru.features import stream_features
         from breathbench_plugins.common.stream import Stream
         from breathbench_plugins.neural.windows import CONTEXT, in_windows
 
-        model, stream = self._model, Stream(blocks)
-        posteriors = in_windows(model.posteriors, stream_features(stream), self.window, CONTEXT)
-        return model.decode(posteriors, stream.duration, self.switch if self.durations else None)
+        features = stream_features(Stream(blocks))
+        return {"posteriors": in_windows(self._model.posteriors, features, self.window, CONTEXT)}
+
+    def decide(self, frames: Frames, duration: float) -> breathbench.Segmentation:
+        posteriors = self._model.favouring_breath(frames["posteriors"], self.sensitivity)
+        return self._model.decode(posteriors, duration, self.switch if self.durations else None)
 
     def fit(self, training: breathbench.Training, folder: Path) -> None:
         from breathbench_plugins.breathgru.training import fit

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import breathbench
-from breathbench import parameter
+from breathbench import Frames, parameter
 
 
-class BreathGRUPlus(breathbench.TrainableSegmenter):
+class BreathGRUPlus(breathbench.TwoStageSegmenter, breathbench.TrainableSegmenter):
     """A small network for phone recordings that tells speech, breath, cough and background."""
 
     name = "breathgru-plus"
@@ -24,9 +24,14 @@ class BreathGRUPlus(breathbench.TrainableSegmenter):
         "Added to the log odds of a breath; raise it to find fainter ones",
         minimum=-10,
         maximum=10,
+        tune=(-4, 4),
     )
     switch: float = parameter(
-        0.1, "The decoder's probability of a change of class", minimum=1e-30, maximum=1
+        0.1,
+        "The decoder's probability of a change of class",
+        minimum=1e-30,
+        maximum=1,
+        tune=(1e-12, 1),
     )
     epochs: float = parameter(
         10.0, "Passes over the labelled audio, in at least 100 steps", minimum=0, training=True
@@ -61,14 +66,14 @@ class BreathGRUPlus(breathbench.TrainableSegmenter):
 
             self._model.move(build, device)
 
-    def segment(self, samples: breathbench.Samples) -> breathbench.Segmentation:
-        return self.segment_blocks(iter([samples]))
-
-    def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> breathbench.Segmentation:
+    def analyse(self, blocks: Iterator[breathbench.Samples]) -> Frames:
         from breathbench_plugins.breathgru_plus.inference import bands_of, listen
 
         bands = bands_of(self._model.settings.architecture)
-        posteriors, duration = listen(self._model.posteriors, bands, blocks, self.sensitivity)
+        return {"posteriors": listen(self._model.posteriors, bands, blocks)[0]}
+
+    def decide(self, frames: Frames, duration: float) -> breathbench.Segmentation:
+        posteriors = self._model.favouring_breath(frames["posteriors"], self.sensitivity)
         return self._model.decode(posteriors, duration, self.switch)
 
     def fit(self, training: breathbench.Training, folder: Path) -> None:

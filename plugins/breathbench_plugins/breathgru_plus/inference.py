@@ -1,6 +1,5 @@
 """From samples to posteriors, holding only a few minutes of audio at a time."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 
 import breathbench
@@ -24,14 +23,12 @@ def listen(
     network: Callable[[Frames], Frames],
     bands: int,
     blocks: Iterable[breathbench.Samples],
-    sensitivity: float = 0.0,
 ) -> tuple[Frames, float]:
     """Each frame's class probabilities, and the seconds heard."""
     stream = Stream(blocks)
 
     def classify(power: Frames) -> Frames:
         posteriors = network(features(power))
-        posteriors[..., LABELS.index(breathbench.BREATH)] *= math.exp(sensitivity)
         posteriors /= posteriors.sum(axis=2, keepdims=True)
         # Whatever a model has learnt, a window without any signal holds no event.
         background = [label is None for label in LABELS[: posteriors.shape[2]]]

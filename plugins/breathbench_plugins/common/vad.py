@@ -1,31 +1,27 @@
 """What the voice activity detectors have in common."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import breathbench
-from breathbench import Segment, parameter
-from breathbench_plugins.common import StreamingSegmenter
-
-if TYPE_CHECKING:
-    from breathbench_plugins.common.stream import Stream
+from breathbench import BREATH, SPEECH, Frames, Segmentation, TwoStageSegmenter, parameter
 
 
-class VoiceActivityDetector(StreamingSegmenter):
-    """Finds only speech. Each gap between two stretches of it is called a breath."""
+class VoiceActivityDetector(TwoStageSegmenter):
+    """Finds only speech. Each gap between two stretches of it is called a breath.
 
-    edges: bool = parameter(False, "Also call the time before and after all speech a breath")
+    `analyse` gives the probability of `speech` in frames centred on `offset + i * hop` seconds.
+    """
+
+    edges: bool = parameter(
+        False, "Also call the time before and after all speech a breath", tune=[False, True]
+    )
 
     @abstractmethod
-    def speech(self, stream: Stream) -> list[tuple[float, float]]:
+    def speech(self, frames: Frames, duration: float) -> list[tuple[float, float]]:
         """The start and end of each stretch of speech, in seconds."""
 
-    def segment_blocks(self, blocks: Iterator[breathbench.Samples]) -> Iterable[Segment]:
-        from breathbench_plugins.common.stream import Stream
-
-        stream = Stream(blocks)
-        speech = self.speech(stream)
-        return breathbench.gaps_as_breaths(speech, duration=stream.duration, edges=self.edges)
+    def decide(self, frames: Frames, duration: float) -> Segmentation:
+        speech = self.speech(frames, duration)
+        segments = breathbench.gaps_as_breaths(speech, duration=duration, edges=self.edges)
+        probabilities = {BREATH: 1 - frames[SPEECH], SPEECH: frames[SPEECH]}
+        return Segmentation(segments, probabilities, frames["hop"], frames["offset"])

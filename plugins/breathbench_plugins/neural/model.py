@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,6 +59,14 @@ class Model:
     def move(self, kind: Callable[..., Network], device: str) -> None:
         """Run in torch on `device` from now on."""
         self.posteriors = self.restore(kind).to(device).posteriors
+
+    @staticmethod
+    def favouring_breath(posteriors: Frames, log_odds: float) -> Frames:
+        if log_odds:
+            posteriors = posteriors.copy()
+            posteriors[:, LABELS.index(breathbench.BREATH)] *= math.exp(log_odds)
+            posteriors /= posteriors.sum(axis=1, keepdims=True)
+        return posteriors
 
     def decode(
         self, posteriors: Frames, duration: float, switch: float | None

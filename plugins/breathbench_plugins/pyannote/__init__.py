@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import breathbench
-from breathbench import InputError, parameter
+from breathbench import SPEECH, Frames, InputError, parameter
 from breathbench_plugins.common.vad import VoiceActivityDetector
 
 if TYPE_CHECKING:
-    from pyannote.core import Annotation
+    from pyannote.core import SlidingWindowFeature
 
     from breathbench_plugins.common.stream import Stream
 
@@ -29,12 +29,22 @@ class Pyannote(VoiceActivityDetector):
     )
 
     model: str | None = parameter(
-        None, "Hub id or path of a pyannote checkpoint; none is segmentation-3.0 without a token"
+        None,
+        "Hub id or path of a pyannote checkpoint; none is segmentation-3.0 without a token",
+        analysis=True,
     )
-    onset: float = parameter(0.5, "Score over which speech starts", minimum=0.01, maximum=1)
-    offset: float = parameter(0.5, "Score under which it ends", minimum=0.01, maximum=1)
-    min_duration_on: float = parameter(0.0, "Shorter speech is dropped, in seconds", minimum=0)
-    min_duration_off: float = parameter(0.0, "Shorter gaps are filled, in seconds", minimum=0)
+    onset: float = parameter(
+        0.5, "Score over which speech starts", minimum=0.01, maximum=1, tune=(0.05, 0.98)
+    )
+    offset: float = parameter(
+        0.5, "Score under which it ends", minimum=0.01, maximum=1, tune=(0.05, 0.98)
+    )
+    min_duration_on: float = parameter(
+        0.0, "Shorter speech is dropped, in seconds", minimum=0, tune=(0, 0.5)
+    )
+    min_duration_off: float = parameter(
+        0.0, "Shorter gaps are filled, in seconds", minimum=0, tune=(0, 0.8)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -55,25 +65,37 @@ class Pyannote(VoiceActivityDetector):
 
         # First, so that a missing model is reported before seconds of imports.
         file = hub.export_file() if self.model is None else hub.checkpoint_file(self.model)
-        settings = {
-            "onset": self.onset,
-            "offset": self.offset,
-            "min_duration_on": self.min_duration_on,
-            "min_duration_off": self.min_duration_off,
-        }
-        self._detect: Callable[[Stream], Annotation]
+        self._scores: Callable[[Stream], SlidingWindowFeature | None]
         if self.model is None and device == "cpu":
             from breathbench_plugins.pyannote.fast import FastPipeline
 
-            self._detect = FastPipeline(file, settings)
+            self._scores = FastPipeline(file)
         else:
             from breathbench_plugins.pyannote import stock
 
             read = stock.model_from_export if self.model is None else stock.model_from_checkpoint
-            self._detect = stock.StockPipeline(read(file), settings, device)
+            self._scores = stock.StockPipeline(read(file), device)
 
-    def speech(self, stream: Stream) -> list[tuple[float, float]]:
-        return [(region.start, region.end) for region in self._detect(stream).itersegments()]
+    def analyse(self, blocks: Iterator[breathbench.Samples]) -> Frames:
+        import numpy as np
+
+        from breathbench_plugins.common.stream import Stream
+
+        if (scores := self._scores(Stream(blocks))) is None:
+            return {SPEECH: np.empty(0), "hop": 1.0, "offset": 0.5}
+        window = scores.sliding_window
+        return {SPEECH: scores.data[:, 0], "hop": window.step, "offset": window.duration / 2}
+
+    def speech(self, frames: Frames, duration: float) -> list[tuple[float, float]]:
+        from pyannote.audio.utils.signal import Binarize
+        from pyannote.core import SlidingWindow, SlidingWindowFeature
+
+        if not frames[SPEECH].size:
+            return []
+        window = SlidingWindow(duration=2 * frames["offset"], step=frames["hop"])
+        binarize = Binarize(self.onset, self.offset, self.min_duration_on, self.min_duration_off)
+        regions = binarize(SlidingWindowFeature(frames[SPEECH][:, None], window))
+        return [(region.start, region.end) for region in regions.itersegments()]
 
 
 @breathbench.hookimpl

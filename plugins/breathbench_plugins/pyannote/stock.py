@@ -1,6 +1,5 @@
 """pyannote's own pipeline in torch: for other checkpoints, and for devices other than the CPU."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from pyannote.audio import Model
 from pyannote.audio.core.task import Problem, Resolution, Specifications
 from pyannote.audio.models.segmentation import PyanNet
 from pyannote.audio.pipelines import VoiceActivityDetection
-from pyannote.core import Annotation
+from pyannote.core import SlidingWindowFeature
 
 from breathbench import InputError
 from breathbench_plugins.common.stream import RATE, Stream
@@ -18,19 +17,24 @@ from breathbench_plugins.pyannote.network import SINC_FILTERS, SINC_STRIDE, WIND
 
 
 class StockPipeline:
-    def __init__(self, model: Model, settings: Mapping[str, float], device: str = "cpu") -> None:
+    def __init__(self, model: Model, device: str = "cpu") -> None:
         self._pipeline = VoiceActivityDetection(model, device=torch.device(device))
-        # `instantiate` refuses the two thresholds for a powerset model.
-        for name, value in settings.items():
-            setattr(self._pipeline, name, value)
+        # Only its scores are used. `instantiate` refuses the two thresholds for a powerset model.
+        for name in ("onset", "offset", "min_duration_on", "min_duration_off"):
+            setattr(self._pipeline, name, 0.5)
         self._pipeline.initialize()
 
-    def __call__(self, stream: Stream) -> Annotation:
+    def __call__(self, stream: Stream) -> SlidingWindowFeature | None:
         blocks = list(stream)
         if not stream.length:
-            return Annotation()
+            return None
         waveform = torch.from_numpy(np.concatenate(blocks, dtype=np.float32))[None]
-        return self._pipeline({"waveform": waveform, "sample_rate": RATE})
+        steps: dict[str, SlidingWindowFeature] = {}
+        self._pipeline(
+            {"waveform": waveform, "sample_rate": RATE},
+            hook=lambda step, output, **_: steps.update({step: output}),
+        )
+        return steps["segmentation"]
 
 
 def model_from_checkpoint(file: Path) -> Model:
