@@ -1,8 +1,8 @@
 """The light install is the full one without PyTorch. .ci/run also installs it and runs the demo."""
 
 import textwrap
+import tomllib
 from email import message_from_bytes
-from importlib.metadata import requires
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -47,14 +47,18 @@ def built(project, folder):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def declared(wheel):
+    metadata = next(data for name, data in wheel.items() if name.endswith("/METADATA"))
+    return message_from_bytes(metadata).get_all("Requires-Dist")
+
+
 def test_the_wheels_differ_only_in_their_dependencies(tmp_path):
     full, light = built(ROOT, tmp_path / "full"), built(ROOT / "light", tmp_path / "light")
     differing = {Path(n).name for n in full.keys() | light.keys() if full.get(n) != light.get(n)}
     assert differing == {"METADATA", "RECORD", "LICENSE"}
 
     def dependencies(wheel, extra=""):
-        metadata = next(data for name, data in wheel.items() if name.endswith("/METADATA"))
-        listed = map(Requirement, message_from_bytes(metadata).get_all("Requires-Dist"))
+        listed = map(Requirement, declared(wheel))
         wanted = [r for r in listed if not r.marker or r.marker.evaluate({"extra": extra})]
         return {r.name: r.specifier for r in wanted}
 
@@ -89,12 +93,15 @@ def test_asking_for_what_is_missing_says_how_to_get_it(cli, plugin, tmp_path):
         breathbench.create_segmenter("big", plugin)
 
 
-def test_the_command_has_our_own_bounds(monkeypatch):
+@pytest.mark.parametrize("project", [ROOT, ROOT / "light"])
+def test_the_command_has_our_own_bounds(monkeypatch, tmp_path, project):
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    bounds = {r.name: r.specifier for r in map(Requirement, listed)}
+    monkeypatch.setattr("importlib.metadata.requires", lambda _: declared(built(project, tmp_path)))
     monkeypatch.setattr(requirements, "_installed", lambda name: False)
-    command = requirements.lacking(["pyannote.audio", "onnx"]).partition("pip install ")[2]
+    command = requirements.lacking(["pyannote.audio", "torch"]).partition("pip install ")[2]
     suggested = {r.name: r.specifier for r in map(Requirement, command.replace('"', "").split())}
-    declared = {r.name: r.specifier for r in map(Requirement, requires("breathbench"))}
-    assert suggested == {name: declared[name] for name in ("pyannote-audio", "onnx")}
+    assert suggested == {"pyannote-audio": bounds["pyannote.audio"], "torch": bounds["torch"]}
 
 
 def test_run_leaves_out_what_is_missing_and_says_so(light, caplog):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from breathbench.core.errors import InputError
+from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import argument
 
 
@@ -12,7 +12,7 @@ def lacking(packages: Iterable[str]) -> str:
     if not (missing := [name for name in packages if not _installed(name)]):
         return ""
     command = " ".join(argument(_with_bounds(name)) for name in missing)
-    return f"needs {' and '.join(missing)}, which this install lacks. Run: pip install {command}"
+    return f"needs {listing(missing)}, which this install lacks. Run: pip install {command}"
 
 
 def require(subject: str, packages: Iterable[str]) -> None:
@@ -31,6 +31,7 @@ def _with_bounds(name: str) -> str:
     """As breathbench itself requires it, so that pip takes a version that works."""
     from importlib.metadata import requires
 
-    declared = (line.partition(";")[0].strip() for line in requires("breathbench") or ())
-    pattern = re.sub(r"[-_.]", "[-_.]", name) + "[<>=]"
-    return next((line for line in declared if re.match(pattern, line, re.IGNORECASE)), name)
+    # The light install lists what it leaves out as the extra `full`.
+    pattern = rf"({re.sub('[_.]', '-', name)}[<>=][^;]*)(; extra == .full.)?"
+    found = (re.fullmatch(pattern, line) for line in requires("breathbench") or ())
+    return next((match[1] for match in found if match), name)
