@@ -51,6 +51,7 @@ from .reports.scores import format_scores as format_scores
 from .results.folder import load_result as load_result
 from .results.folder import save_result as save_result
 from .results.model import Result as Result
+from .reviews.reviewing import review as review
 from .scoring.rule import Rule as Rule
 from .scoring.scores import score_segments as score_segments
 from .scoring.summary import summarise as summarise

@@ -113,6 +113,7 @@ def load_leniently(
             infos[row.audio].aliases,
             reviews.get(row.audio),
             infos[row.audio].rate,
+            references[row.audio].source if row.audio in references else None,
         )
         for row in rows
         if row.audio in infos

@@ -80,6 +80,8 @@ class Recording:
     review: ReviewStatus | None = None
     # The file's own, in Hz.
     sample_rate: int = SAMPLE_RATE
+    # Where `reference` was read from.
+    label_file: Path | None = field(default=None, compare=False)
 
     @property
     def labelled(self) -> bool:

@@ -45,7 +45,7 @@ def commit(staging: Path, folder: Path) -> Iterator[list[str]]:
 
     The block may add the names of files to delete to the list that it is given.
     """
-    with _lock(folder):
+    with folder_lock(folder):
         _settle(folder)
         deleted: list[str] = []
         yield deleted
@@ -64,7 +64,7 @@ def commit(staging: Path, folder: Path) -> Iterator[list[str]]:
 def recover(folder: Path) -> None:
     """Finish or undo a replacement that was interrupted. Readers call it first."""
     if (folder / _COMMITTED).is_dir() or (folder / _SET_ASIDE).is_dir():
-        with _lock(folder), writing(folder):
+        with folder_lock(folder), writing(folder):
             _settle(folder)
 
 
@@ -87,7 +87,7 @@ def _move(name: str, source: Path, target: Path) -> None:
     (source / name).replace(target / name)
 
 
-def _lock(folder: Path) -> AbstractContextManager[object]:
+def folder_lock(folder: Path) -> AbstractContextManager[object]:
     """In the cache, so that no lock file is left among the results."""
     from filelock import FileLock
 

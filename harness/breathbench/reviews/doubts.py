@@ -1,0 +1,83 @@
+"""The places that a rater should look at first."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+from breathbench.core.segments import BREATH, IGNORE, SPEECH, Segment
+from breathbench.scoring.disagreements import disagreements
+from breathbench.scoring.rule import Rule
+
+_CONFIDENT = 0.8
+# In seconds: a pause with room for a breath, and the lengths of most breaths.
+_LONG_PAUSE = 0.4
+_SHORTEST, _LONGEST = 0.1, 3.0
+
+
+@dataclass(frozen=True)
+class Doubt:
+    start: float
+    end: float
+    # The classes that are in question.
+    labels: tuple[str, ...]
+    reason: str
+    # Whether a rater has accepted or changed the labels here.
+    settled: bool = False
+
+
+def doubts_about(
+    segments: Sequence[Segment],
+    confidences: Sequence[float] | None = None,
+    near_misses: Iterable[Segment] = (),
+) -> list[Doubt]:
+    """Unsure events and likely misses, in order of time. Ignored time has none.
+
+    >>> [doubt.reason for doubt in doubts_about([(0, 1, "speech"), (1.5, 2, "speech")])]
+    ['A pause of 0.50 s has no breath']
+    """
+    found = [
+        Doubt(start, end, (label,), f"A {label} may have been missed")
+        for start, end, label in near_misses
+    ]
+    found += _outside(found, list(_empty_pauses(segments)))
+    for (start, end, label), sure in zip(segments, confidences or [1] * len(segments), strict=True):
+        if sure < _CONFIDENT:
+            found.append(Doubt(start, end, (label,), f"The segmenter is unsure of this {label}"))
+        elif label == BREATH and not _SHORTEST <= end - start <= _LONGEST:
+            found.append(Doubt(start, end, (label,), f"This breath lasts {end - start:.2f} s"))
+    ignored = [(start, end) for start, end, label in segments if label == IGNORE]
+    found = [d for d in found if not any(a <= d.start and d.end <= b for a, b in ignored)]
+    return sorted(found, key=lambda doubt: doubt.start)
+
+
+def differences(raters: dict[str, list[Segment]], rule: Rule) -> list[Doubt]:
+    """Where two raters disagree. Disagreements that overlap are one place."""
+    (one, first), (other, second) = raters.items()
+    found: list[Doubt] = []
+    for _, start, end, label, kind in disagreements({"": first}, {"": second}, rule):
+        reason = {
+            "only_reference": f"Only {one} has this {label}",
+            "only_other": f"Only {other} has this {label}",
+        }.get(kind, f"The {kind} of this {label} differs by {end - start:.2f} s")
+        if found and start < (last := found[-1]).end:
+            labels = tuple(dict.fromkeys((*last.labels, label)))
+            reason = f"{one} and {other} differ on {' and '.join(labels)}"
+            found[-1] = replace(last, end=max(last.end, end), labels=labels, reason=reason)
+        else:
+            found.append(Doubt(start, end, (label,), reason))
+    return found
+
+
+def _empty_pauses(segments: Sequence[Segment]) -> Iterator[Doubt]:
+    ordered = sorted(segments)
+    reached = accumulate((end for _, end, _ in ordered), max)
+    for ((_, _, before), (end, _, after)), start in zip(pairwise(ordered), reached, strict=False):
+        if before == after == SPEECH and end - start >= _LONG_PAUSE:
+            yield Doubt(start, end, (BREATH,), f"A pause of {end - start:.2f} s has no breath")
+
+
+def _outside(taken: list[Doubt], others: list[Doubt]) -> list[Doubt]:
+    """Those of `others` that hold the middle of none of `taken`."""
+    middles = sorted((doubt.start + doubt.end) / 2 for doubt in taken)
+    return [d for d in others if bisect_right(middles, d.start) == bisect_right(middles, d.end)]

@@ -1,0 +1,147 @@
+"""The labels that a review starts from: existing ones, drafts, or those of two raters."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from breathbench.core.errors import InputError, PluginError, by_reason
+from breathbench.core.segmenter import Segmenter, require_model
+from breathbench.core.segments import IGNORE, Segment
+from breathbench.dataset.card import read_card
+from breathbench.dataset.model import Dataset, Recording, ReviewStatus
+from breathbench.dataset.review_record import read_record
+from breathbench.dataset.training_data import read_model
+from breathbench.execution.in_worker import Clip
+from breathbench.execution.pool import Pool
+from breathbench.execution.predicting import Task, predict_all
+from breathbench.execution.prediction import Prediction
+from breathbench.execution.selection import Selection
+from breathbench.files.guard import OutputFolder, unedited_outputs
+from breathbench.reviews.doubts import differences, doubts_about
+from breathbench.reviews.folder import Progress
+from breathbench.scoring.own_output import own_output
+from breathbench.study.sides import read_side
+
+
+@dataclass(frozen=True)
+class Start:
+    segments: Sequence[Segment] = ()
+    status: ReviewStatus = field(default_factory=ReviewStatus)
+    progress: Progress = field(default_factory=Progress)
+    # Who else had a hand in the labels, for the card.
+    credit: str = ""
+
+
+def from_labels_or_drafts(
+    dataset: Dataset, recordings: Sequence[Recording], segmenter: str | Segmenter | None, pool: Pool
+) -> dict[str, Start]:
+    """By id. A `segmenter` that is named replaces existing labels, except for ignored time."""
+    labelled = [r for r in recordings if r.reference is not None and not segmenter]
+    cut = _written_by_segment(labelled)
+    card = read_card(dataset.folder)
+    credit = card.labelled_by and f"starting from labels by {card.labelled_by}"
+    by_model = "an unnamed model" * card.labelled_by.lower().startswith("model-labelled")
+    starts = {}
+    for recording in labelled:
+        segments, earlier = recording.reference or (), recording.review
+        drafter = "breathbench segment" if recording.id in cut else card.drafted_by or by_model
+        drafters = earlier.drafted_by if earlier else tuple(filter(None, drafter.split("; ")))
+        raters = ", ".join(earlier.reviewed_by) if earlier else ""
+        starts[recording.id] = Start(
+            segments,
+            ReviewStatus(drafted_by=drafters),
+            Progress(doubts=doubts_about(segments)),
+            f"starting from labels by {raters}" if raters else credit,
+        )
+    todo = [r for r in recordings if r.id not in starts or r.id in cut]
+    name, predictions = _predict(todo, segmenter, pool) if todo else ("", {})
+    for recording in todo:
+        found, given = predictions[recording.id], recording.reference or ()
+        # `segment` does not record its segmenter, but the default's output can be recognised.
+        if recording.id in cut and not own_output({"": given}, {"": found.segments}):
+            continue
+        ignored = [segment for segment in given if segment.label == IGNORE]
+        segments = [*found.segments, *ignored]
+        sure = found.confidences and [*found.confidences, *[1.0] * len(ignored)]
+        progress = Progress(
+            doubts=doubts_about(segments, sure),
+            confidences=list(zip(found.segments, found.confidences or (), strict=False)),
+        )
+        starts[recording.id] = Start(segments, ReviewStatus(drafted_by=(name,)), progress)
+    return starts
+
+
+def from_two_raters(dataset: Dataset, folders: Sequence[str | Path]) -> dict[str, Start]:
+    """By id: the first rater's labels, with each disagreement as a doubtful place.
+
+    What only one of them labelled is taken over. So is its status, and that of labels that agree.
+    """
+    if len(folders) != 2:
+        raise InputError("A consensus is of two raters. Give --from twice, each with a folder.")
+    sides = [read_side(folder, dataset) for folder in folders]
+    if not sides[0].labels.keys() & sides[1].labels.keys():
+        raise InputError(f"{folders[0]} and {folders[1]} have no labelled recording in common.")
+    names = [side.card.name for side in sides]
+    names = names if names[0] != names[1] else [f"{name} ({n})" for n, name in enumerate(names, 1)]
+    records = [read_record(Path(folder).expanduser()) for folder in folders]
+    by_sound = [{status.fingerprint: status for status in r.values()} for r in records]
+    credit = "consensus of " + " and ".join(
+        f"{name} ({side.card.labelled_by})" if side.card.labelled_by else name
+        for name, side in zip(names, sides, strict=True)
+    )
+    starts = {}
+    for recording in dataset.recordings:
+        raters, statuses = {}, []
+        for name, side, record, sounds in zip(names, sides, records, by_sound, strict=True):
+            if recording.id in side.labels:
+                raters[name] = list(side.labels[recording.id])
+                drafters = tuple(filter(None, side.card.drafted_by.split("; ")))
+                known = record.get(recording.id) or sounds.get(recording.fingerprint)
+                statuses.append(known or ReviewStatus(drafted_by=drafters))
+        if not raters:
+            continue
+        progress = Progress()
+        if len(raters) == 2:
+            progress = Progress(doubts=differences(raters, dataset.card.scoring))
+            progress.raters = list(raters.items())
+        status = ReviewStatus(drafted_by=_each_once([s.drafted_by for s in statuses]))
+        if not progress.doubts and all(s.reviewed for s in statuses):
+            reviewers = _each_once([s.reviewed_by for s in statuses])
+            status = replace(status, status="reviewed", reviewed_by=reviewers)
+        starts[recording.id] = Start(next(iter(raters.values())), status, progress, credit)
+    return starts
+
+
+def _each_once(groups: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for group in groups for name in group))
+
+
+def _written_by_segment(recordings: Sequence[Recording]) -> set[str]:
+    """The ids of those whose label file `breathbench segment` wrote, corrected since or not."""
+    files = {r.id: (r.label_file, str(r.audio.resolve())) for r in recordings if r.label_file}
+    unedited = unedited_outputs(file for file, _ in files.values())
+    folders = {file.parent: None for file, _ in files.values()}
+    ledgers = {folder: OutputFolder(folder) for folder in folders}
+    return {
+        id
+        for id, (file, audio) in files.items()
+        if file in unedited or ledgers[file.parent].was_edited(file.name, [audio])
+    }
+
+
+def _predict(
+    recordings: Sequence[Recording], segmenter: str | Segmenter | None, pool: Pool
+) -> tuple[str, Mapping[str, Prediction]]:
+    job = Selection(pool).one(segmenter)
+    if job.trainable:
+        read_model(require_model(job.model, job.segmenter), job.segmenter)
+    tasks = [
+        Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration), [job]) for r in recordings
+    ]
+    predictions = {task.recording: found for task, _, found in predict_all(tasks, pool)}
+    if failures := {id: found.error for id, found in predictions.items() if found.error}:
+        raise PluginError(
+            f"{job.name} failed on {'; '.join(by_reason(failures))}. Choose another segmenter with "
+            "-s, or start with --blank."
+        )
+    return job.name, predictions
