@@ -41,6 +41,8 @@ class Clip(NamedTuple):
     channel: Channel | None = None
     duration: float | None = None
     condition: Condition | None = None
+    # Whether to keep the probabilities of all its frames.
+    curves: bool = False
 
 
 def load(job: Job) -> None:
@@ -61,16 +63,22 @@ def predict(key: str, clip: Clip, seed: int) -> Prediction:
 
         read = partial(stream_audio, clip.audio, rate, channel=clip.channel)
         blocks = (meter := NoiseMeter(rate)).passing(_degraded(read, clip, rate, seed))
-        return replace(predict_blocks(key, blocks, seed, clip.duration), snr_db=meter.snr_db)
+        return replace(
+            predict_blocks(key, blocks, seed, clip.duration, clip.curves), snr_db=meter.snr_db
+        )
     # A copy, since one segmenter's changes must not reach the next.
-    return predict_blocks(key, [_held(clip, rate, seed).copy()], seed, clip.duration)
+    return predict_blocks(key, [_held(clip, rate, seed).copy()], seed, clip.duration, clip.curves)
 
 
 def predict_blocks(
-    key: str, blocks: Iterable[Samples], seed: int, duration: float | None = None
+    key: str,
+    blocks: Iterable[Samples],
+    seed: int,
+    duration: float | None = None,
+    curves: bool = False,
 ) -> Prediction:
     _seed(seed)  # for each recording, so that the order of the work cannot matter
-    return apply(_LOADED[key], blocks, duration)
+    return apply(_LOADED[key], blocks, duration, curves)
 
 
 def fit(job: Job, training: Training, folder: Path) -> None:

@@ -36,7 +36,7 @@ def predict_all(tasks: Sequence[Task], pool: Pool) -> Iterator[tuple[Task, Job, 
 
     def key(job: Job, clip: Clip) -> str:
         condition = clip.condition and clip.condition.fingerprint
-        return digest(libraries, job.key, clip.fingerprint, clip.channel, condition)
+        return digest(libraries, job.key, clip.fingerprint, clip.channel, condition, clip.curves)
 
     def known(job: Job, clip: Clip) -> Prediction | None:
         if job.error:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from breathbench.core.errors import PluginError
+from breathbench.core.probabilities import Probabilities
 from breathbench.core.segmenter import Segmenter
 from breathbench.core.segments import CLASSES, Segment, Segmentation, checked_segment
 from breathbench.plugins.loader import plugin_context
 
 if TYPE_CHECKING:
     from breathbench.core.samples import Samples
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,23 @@ class Prediction:
     bad_input: bool = False
     # The recording's signal-to-noise ratio, if it has sound and was streamed, as `segment` does.
     snr_db: float | None = None
+    probabilities: Probabilities | None = None
 
 
-def apply(segmenter: Segmenter, blocks: Iterable[Samples], duration: float | None) -> Prediction:
+def apply(
+    segmenter: Segmenter, blocks: Iterable[Samples], duration: float | None, curves: bool = False
+) -> Prediction:
     """Run a loaded segmenter over audio and check what it returns."""
+    with plugin_context(type(segmenter)):
+        output, count, seconds = timed(lambda b: listed(segmenter.segment_blocks(b)), blocks)
+    duration = count / segmenter.sample_rate if duration is None else duration
+    return checked(output, duration, seconds, curves)
+
+
+def timed(
+    work: Callable[[Iterator[Samples]], T], blocks: Iterable[Samples]
+) -> tuple[T, int, float]:
+    """What `work` returns, the number of samples, and the seconds that it took beyond reading."""
     count, waited = 0, 0.0
 
     def counted() -> Iterator[Samples]:
@@ -46,25 +62,32 @@ def apply(segmenter: Segmenter, blocks: Iterable[Samples], duration: float | Non
             asked = time.perf_counter()
 
     began, stream = time.perf_counter(), counted()
-    with plugin_context(type(segmenter)):
-        output = segmenter.segment_blocks(stream)
-        items = _items(output)
+    output = work(stream)
     deque(stream, maxlen=0)  # the duration includes whatever the segmenter left unread
-    seconds = time.perf_counter() - began - waited
-    duration = count / segmenter.sample_rate if duration is None else duration
-    segments = sorted(_checked(item, duration) for item in items)
-    return Prediction(segments, _confidences(output, segments), duration, seconds)
+    return output, count, time.perf_counter() - began - waited
 
 
-def _items(output: object) -> list[object]:
+def listed(output: object) -> Segmentation:
+    """A segmenter's output, with any generator run to its end. Its items are not yet checked."""
     if not isinstance(output, Iterable) or isinstance(output, str | bytes | dict):
         raise PluginError(f"returned {type(output).__name__}, not a list of Segment")
-    return list(output)
+    if isinstance(output, Segmentation):
+        return replace(output, segments=list(output))
+    return Segmentation(list(output))
 
 
-def _confidences(output: object, segments: list[Segment]) -> list[float] | None:
-    if not isinstance(output, Segmentation):
-        return None
+def checked(output: Segmentation, duration: float, seconds: float, curves: bool) -> Prediction:
+    """With `curves`, it keeps the probabilities of all the frames."""
+    segments = checked_segments(output, duration)
+    found = Prediction(segments, _confidences(output, segments), duration, seconds)
+    return replace(found, probabilities=Probabilities.of(output)) if curves else found
+
+
+def checked_segments(output: Segmentation, duration: float) -> list[Segment]:
+    return sorted(_checked(item, duration) for item in output)
+
+
+def _confidences(output: Segmentation, segments: list[Segment]) -> list[float] | None:
     if not output.probabilities.keys() >= {segment.label for segment in segments} or not segments:
         return None
     means = []

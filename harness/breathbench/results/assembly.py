@@ -13,6 +13,7 @@ from breathbench.files.storage import digest
 from breathbench.results.model import DatasetInfo, Location, Result, SegmenterInfo, Setup
 from breathbench.scoring.counts import Counts, count
 from breathbench.scoring.own_output import own_output
+from breathbench.scoring.precision_recall import precision_recall
 from breathbench.scoring.rule import Rule
 from breathbench.scoring.scores import note_unscored, scores_from_counts
 
@@ -37,6 +38,8 @@ def assemble(
         (i.name, sum(p.duration for p in by.values()), sum(p.seconds for p in by.values()))
         for i, by in rows
     ]
+    durations = [recording.duration for recording in scored.recordings]
+    probabilities = {info.name: [by[id_].probabilities for id_ in ids] for info, by in rows}
     result = Result(
         dataset=DatasetInfo(**described),
         setup=setup,
@@ -51,6 +54,7 @@ def assemble(
         all_speech=count_all(scored, everything, rule).to_table(ids),
         scores=scores_from_counts(counts, rule),
         timings=pd.DataFrame(timings, columns=["segmenter", "audio_seconds", "seconds"]).round(6),
+        precision_recall=precision_recall(references, durations, probabilities, scored.annotated),
     )
     return replace(result, scores=result.caveats.added_to(result.scores))
 

@@ -26,10 +26,11 @@ from breathbench.scoring.rule import Rule
 FORMAT = 2
 RESULT_FILE = "result.json"
 
-_TABLES = ("recordings", "counts", "all_speech", "scores", "timings")
+_TABLES = ("recordings", "counts", "all_speech", "scores", "timings", "precision_recall")
 _TEXT = ["segmenter", "recording", "speaker", "fingerprint", "label", "metric"]
 _TEXT += [field.name for field in fields(Caveats) if field.type is str]
-_DECIMALS = ("value", "std", "start", "end")
+_DECIMALS: tuple[str, ...] = ("value", "std", "start", "end", "threshold", "precision", "recall")
+_DECIMALS += ("average_precision",)
 _COLUMNS = {*_TEXT, *_DECIMALS, *COLUMNS, *vars(Caveats()), "duration", "audio_seconds", "seconds"}
 _PREDICTION = re.compile(r".*,(,,|\d+\.\d{6},\d+\.\d{6},\w+)")
 
@@ -94,7 +95,7 @@ def load_result(folder: str | Path) -> Result:
     header = _read_header(folder)
     names = [segmenter.name for segmenter in header.segmenters]
     try:
-        tables = {name: _read_table(folder / f"{name}.csv") for name in _TABLES}
+        tables = {name: _read_table(folder / f"{name}.csv") for name in _tables(folder, header)}
         ids = tables["recordings"]["recording"].tolist()
         classes = {*tables["counts"]["label"], *header.dataset.annotated}
         for name, copies in (("counts", len(names)), ("all_speech", 1)):
@@ -129,6 +130,12 @@ def _predictions_file(segmenter: str) -> str:
     return f"predictions/{file_name(segmenter)}.csv"
 
 
+def _tables(folder: Path, header: _Header) -> Sequence[str]:
+    """Format 1 had no curves, and no score depends on them."""
+    curves = header.format > 1 and (folder / f"{_TABLES[-1]}.csv").exists()
+    return _TABLES if curves else _TABLES[:-1]
+
+
 def _own_files(folder: Path) -> list[str]:
     """The files of the result in a folder that look as we write them.
 
@@ -136,10 +143,10 @@ def _own_files(folder: Path) -> list[str]:
     """
     if not (folder / RESULT_FILE).exists():
         return []
-    segmenters = _read_header(folder).segmenters
+    segmenters, tables = (recorded := _read_header(folder)).segmenters, _tables(folder, recorded)
     inputs = {info.label_files for info in segmenters}
     own = [RESULT_FILE]
-    for name in [*(f"{n}.csv" for n in _TABLES), *(_predictions_file(i.name) for i in segmenters)]:
+    for name in [*(f"{n}.csv" for n in tables), *(_predictions_file(i.name) for i in segmenters)]:
         if (path := folder / name).is_file() and path.resolve() not in inputs:
             header, *rows = path.read_text("utf-8", "replace").rstrip("\n").split("\n")
             as_written = "/" not in name or all(map(_PREDICTION.fullmatch, rows))

@@ -14,6 +14,8 @@ from breathbench.core.segments import CLASSES, Segment
 from breathbench.labels.options import Reading
 from breathbench.results.caveats import Caveats
 from breathbench.scoring.counts import Counts
+from breathbench.scoring.metrics import METRICS
+from breathbench.scoring.precision_recall import curve_table
 from breathbench.scoring.rule import Rule
 
 
@@ -55,6 +57,34 @@ class Setup:
     adapt: bool = False
     condition: Condition | None = None
     seed: int = 0
+    # With tuning: the settings that each segmenter may try, and the score that chooses.
+    tune: bool = False
+    budget: int | None = None
+    metric: str | None = None
+    label: str | None = None
+
+    @property
+    def trains(self) -> bool:
+        return self.train or (self.adapt if self.tune else self.folds is not None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """How a run chose a segmenter's settings."""
+
+    label: str
+    metric: str
+    # "the dev split", or "5 folds by speaker".
+    on: str
+    # The number of settings, and the values that each parameter could take.
+    tried: int
+    ranges: dict[str, str]
+    # For each fold, the values that replaced those in `parameters`.
+    chosen: list[dict[str, Any]]
+
+    def __str__(self) -> str:
+        score = METRICS[self.metric].title(self.label) if self.metric in METRICS else self.metric
+        return f"the best of {self.tried} settings by {score}, on {self.on}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +111,7 @@ class SegmenterInfo:
     failures: dict[str, str] = field(default_factory=dict)
     # The number of recordings whose reference is this segmenter's own output.
     own_output: int = 0
+    tuning: Tuning | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -106,6 +137,9 @@ class Result:
     scores: pd.DataFrame
     # segmenter, audio_seconds, seconds: segmenting on one thread, without loading or decoding.
     timings: pd.DataFrame
+    # segmenter, label, threshold, precision, recall, average_precision: of time, for the
+    # segmenters that give probabilities.
+    precision_recall: pd.DataFrame = field(default_factory=curve_table)
     # The classes that segmenters could return when it was made.
     classes: tuple[str, ...] = CLASSES
     # Its labels have ignored time, and it was scored before slivers beside that were dropped.

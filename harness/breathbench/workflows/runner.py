@@ -59,9 +59,9 @@ class Runner:
             for recording in part.recordings:
                 jobs[recording.id].append(job)
         tasks = [
-            Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration, condition), jobs[r.id])
+            Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration, c, True), jobs[r.id])
             for r in self._scored.recordings
-            for condition in conditions
+            for c in conditions
         ]
         found: dict[tuple[Condition | None, str], dict[str, Prediction]] = defaultdict(dict)
         for task, job, prediction in predict_all(tasks, self._pool):
