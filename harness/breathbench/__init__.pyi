@@ -55,11 +55,11 @@ from .reviews.reviewing import review as review
 from .scoring.rule import Rule as Rule
 from .scoring.scores import score_segments as score_segments
 from .scoring.summary import summarise as summarise
-from .study.agreement import Agreement as Agreement
 from .study.agreement import agree as agree
 from .study.measuring import Measures as Measures
 from .study.measuring import measure as measure
 from .study.plots import plot_agreement as plot_agreement
+from .study.report import Agreement as Agreement
 from .study.report import format_agreement as format_agreement
 from .workflows.inspection import plot_recording as plot_recording
 from .workflows.inspection import worst_recordings as worst_recordings

@@ -1,7 +1,7 @@
 """Agreement between two raters, or between a segmenter and people, as clinical journals ask."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 from typing import Unpack
@@ -11,11 +11,10 @@ import pandas as pd
 
 from breathbench.core.errors import InputError, check_seed, refuse_misspelt
 from breathbench.core.frames import frame_labels
+from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note
-from breathbench.core.segmenter import Segmenter
-from breathbench.core.segments import IGNORE, SPEECH, Segment
+from breathbench.core.segments import BREATH, CLASSES, IGNORE, SPEECH, Segment
 from breathbench.dataset.model import Card, Dataset
-from breathbench.dataset.unlabelled import as_dataset
 from breathbench.execution.options import ExecutionOptions, execution_options
 from breathbench.results.caveats import Caveats
 from breathbench.scoring.bootstrap import resample
@@ -23,12 +22,12 @@ from breathbench.scoring.counts import OVERALL, count
 from breathbench.scoring.disagreements import Disagreement, disagreements
 from breathbench.scoring.events import Integers
 from breathbench.scoring.intervals import interval
-from breathbench.scoring.metrics import Floats, event_f1
-from breathbench.scoring.own_output import own_output
+from breathbench.scoring.metrics import event_f1
 from breathbench.scoring.rule import Rule, RuleSettings
 from breathbench.scoring.summary import MEASURES, summarise, unmarked_measures
 from breathbench.study import statistics
-from breathbench.study.sides import read_side, segmenter_side
+from breathbench.study.report import Agreement
+from breathbench.study.sides import load_audio, read_side, segmenter_side
 
 FORMAT = 1
 FRAME_SECONDS = 0.01
@@ -41,23 +40,11 @@ class AgreementOptions(RuleSettings, ExecutionOptions, total=False):
     """The further keywords of `agree`. Each is the flag of the same name."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Agreement:
-    """What `agree` found. `format_agreement` and `plot_agreement` present it."""
-
-    # measure, statistic, value, low, high, recordings, and then who and what was compared.
-    statistics: pd.DataFrame
-    # recording, speaker, measure, reference, other: the points of the Bland-Altman plots.
-    pairs: pd.DataFrame
-    # recording, start, end, label, kind. Times are in seconds.
-    disagreements: pd.DataFrame
-
-
 def agree(
     reference: Dataset | str | Path,
     other: Dataset | str | Path | None = None,
     *,
-    segmenter: str | Segmenter | None = None,
+    segmenter: SegmenterLike | None = None,
     dataset: Dataset | str | Path | None = None,
     split: str | None = None,
     seed: int = 0,
@@ -78,7 +65,7 @@ def agree(
     check_seed(seed)
     if (other is None) == (segmenter is None):
         raise InputError("Give one thing to compare with: OTHER labels, or -s SPEC.")
-    audio = as_dataset(dataset or reference)
+    audio = load_audio(dataset or reference)
     first = read_side(reference if dataset else audio, audio)
     labelled = replace(
         audio,
@@ -97,8 +84,18 @@ def agree(
         second = read_side(other, audio)
     part = labelled.split(split.lower()) if split else labelled
     both = part.only(r for r in part.recordings if r.id in second.labels)
+    classes = list(both.annotated)
     if not both.recordings:
         raise InputError(f"{first.card.name} and {second.card.name} label no recording in common.")
+    # A rater can find no breath, but one who marks no speech at all was not marking it.
+    if (
+        other is not None
+        and classes != [SPEECH]
+        and SPEECH in classes
+        and SPEECH not in second.classes
+    ):
+        note(f"{second.card.name} marks no speech, so speech is not compared.")
+        classes = [label for label in classes if label != SPEECH]
     if nameless := sum(not r.speaker for r in both.recordings):
         note(
             f"{nameless} of the recordings have no speaker id, so the intervals take each for "
@@ -106,7 +103,11 @@ def agree(
         )
 
     rule = audio.card.scoring.overridden(options)
-    marked, found = both.references, {r.id: second.labels[r.id] for r in both.recordings}
+    marked, found = (
+        {r.id: [s for s in side[r.id] if s.label in (*classes, IGNORE)] for r in both.recordings}
+        for side in (first.labels, second.labels)
+    )
+    both = replace(both, card=replace(both.card, annotated=tuple(classes)))
     ignored = {id: [s for s in (*marked[id], *found[id]) if s.label == IGNORE] for id in found}
     left, right = ({id: [*side[id], *ignored[id]] for id in found} for side in (marked, found))
     people = [f"speaker {r.person}" if r.speaker else r.id for r in both.recordings]
@@ -116,16 +117,17 @@ def agree(
     table = pd.DataFrame(rows, columns=_COLUMNS).assign(
         speakers=None if nameless else len(set(people)),
         reference_recordings=len(labelled.recordings),
-        identical_recordings=len(own_output(marked, found)),
+        identical_share=_identical_share(marked, found),
         **_provenance(both, first.card, second.card, rule),
         format=FORMAT,
     )
-    compared = {IGNORE, *both.annotated}
-    places = [place for place in disagreements(marked, found, rule) if place.label in compared]
+    places = disagreements(marked, found, rule)
     return Agreement(
         statistics=table,
         pairs=pairs,
-        disagreements=pd.DataFrame(places, columns=list(Disagreement._fields)),
+        disagreements=pd.DataFrame(places, columns=list(Disagreement._fields)).assign(
+            format=FORMAT
+        ),
     )
 
 
@@ -142,7 +144,7 @@ def _measures(
     )
     pairs, rows = [], list[tuple[object, ...]]()
     for name in MEASURES:
-        if name not in unmarked_measures(both.annotated):
+        if name not in unmarked_measures(both.card.annotated):
             pair = who.assign(measure=name, reference=reference[name], other=other[name])
             pairs.append(pair := pair.dropna(subset=["reference", "other"]))
             values = pair["reference"].to_numpy(), pair["other"].to_numpy()
@@ -155,34 +157,37 @@ def _classes(
     both: Dataset, left: Labels, right: Labels, rule: Rule, speakers: Integers, seed: int
 ) -> Iterator[tuple[object, ...]]:
     """Event F1 and frame kappa, for each class that the reference marks and over all of them."""
-    counts = count(left, right, rule, "other", both.annotated)
+    counts = count(left, right, rule, "other", both.card.annotated)
     f1 = next(resample(counts, speakers, [event_f1], rule.average, seed))
     scores = dict(zip(counts.labels, np.vstack([f1.value, *interval(f1)]).T, strict=True))
-    # Where sounds overlap, the later class here has the frame.
-    classes = sorted(both.annotated, key=lambda label: label != SPEECH)
-    frames = np.array(
-        [_confusion(left[r.id], right[r.id], r.duration, classes) for r in both.recordings]
-    )
+    frames = [_confusions(left[r.id], right[r.id], r.duration) for r in both.recordings]
     for label in counts.scored_labels:
-        confusions = frames
-        if label != OVERALL:
-            own = np.array([None, *classes]) == label
-            confusions = np.array([own, ~own]) @ frames @ np.array([own, ~own]).T
+        kappa = statistics.kappa(np.array([each[label] for each in frames], float), speakers, seed)
         yield label, "event_f1", *scores[label], len(frames)
-        yield label, "kappa", *statistics.kappa(confusions, speakers, seed), len(frames)
+        yield label, "kappa", *kappa, len(frames)
 
 
-def _confusion(
-    left: Sequence[Segment], right: Sequence[Segment], duration: float, classes: list[str]
-) -> Floats:
-    """Frames by each side's class. The first row and column are background."""
-    size, frames, codes = len(classes) + 1, ceil(round(duration / FRAME_SECONDS, 6)), []
-    for side in left, right:
-        masks = frame_labels(side, hop=FRAME_SECONDS, count=frames)
-        each = [masks[label] * code for code, label in enumerate(classes, 1)]
-        codes.append(np.max(each, axis=0)[~masks[IGNORE]])
-    cells = np.bincount(codes[0] * size + codes[1], minlength=size * size)
-    return cells.reshape(size, size).astype(float)
+def _confusions(
+    left: Sequence[Segment], right: Sequence[Segment], duration: float
+) -> dict[str, Integers]:
+    """Frames by what each side calls them: a class or not, or overall breath, speech or neither."""
+    frames = ceil(round(duration / FRAME_SECONDS, 6))
+    sides = [frame_labels(side, hop=FRAME_SECONDS, count=frames) for side in (left, right)]
+    codes = {label: [side[label] for side in sides] for label in CLASSES}
+    codes[OVERALL] = [np.maximum(2 * side[BREATH], side[SPEECH]) for side in sides]
+    return {
+        label: np.bincount((3 * one + two)[~sides[0][IGNORE]], minlength=9).reshape(3, 3)
+        for label, (one, two) in codes.items()
+    }
+
+
+def _identical_share(left: Labels, right: Labels) -> float:
+    """Of the reference's events, those that the other side has too, to the millisecond."""
+    one, two = (
+        {(id, round(a, 3), round(b, 3), c) for id in side for a, b, c in side[id] if c != IGNORE}
+        for side in (left, right)
+    )
+    return round(len(one & two) / max(len(one), 1), 6)
 
 
 def _provenance(both: Dataset, first: Card, second: Card, rule: Rule) -> dict[str, object]:

@@ -16,8 +16,7 @@ from breathbench.files.escaping import plain
 from breathbench.files.guard import SIGNATURE
 from breathbench.reports.tables import score_cell
 from breathbench.scoring.summary import MEASURES
-from breathbench.study.agreement import Agreement
-from breathbench.study.report import caption
+from breathbench.study.report import Agreement, caption
 
 # By format. Without a date, the same result gives the same file.
 _METADATA: dict[str, dict[str, str | None]] = {
@@ -74,12 +73,15 @@ def _draw(axes: Axes, agreement: Agreement, name: str) -> None:
         if isfinite((cell := cells[statistic]).value):
             axes.axhline(cell.value, color=colour, linestyle=style, linewidth=1)
             if statistic == "bias" or cell.value != cells["bias"].value:
-                ticks[cell.value] = f"{label} {cell.value:z.3g}"
+                ticks[cell.value] = f"{label}\n{cell.value:z.3g}".replace("-", "\N{MINUS SIGN}")
         if pd.notna(cell.low):
             axes.axhspan(cell.low, cell.high, color=colour, alpha=0.1, linewidth=0)
     reference, other = pairs["reference"], pairs["other"]
     axes.scatter((reference + other) / 2, other - reference, 14, "#222222", alpha=0.7, linewidths=0)
-    axes.use_sticky_edges = False
+    # With few speakers, the whole of the bands would flatten the points.
+    shown = [0, *ticks, *(other - reference)]
+    margin = 0.3 * (max(shown) - min(shown)) or 1
+    axes.set_ylim(min(shown) - margin, max(shown) + margin)
     axes.secondary_yaxis("right").set_ticks(list(ticks), list(ticks.values()), fontsize=7.5)
     axes.set_title(
         f"{MEASURES[name].title}\nICC {cells['icc']}, n = {len(pairs)}", loc="left", fontsize=9

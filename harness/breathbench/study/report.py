@@ -1,6 +1,7 @@
-"""An agreement as tables for people, or records for programs."""
+"""An agreement, as tables for people, or records for programs."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -9,10 +10,30 @@ from breathbench.reports.tables import Table, format_number, score_cell
 from breathbench.results.caveats import Caveats, counted
 from breathbench.results.records import format_records
 from breathbench.scoring.summary import MEASURES
-from breathbench.study.agreement import Agreement
 
 _FOR_PEOPLE = ("table", "markdown", "latex")
 _LISTED = 10
+# People who label independently hardly ever place both ends of an event on the same millisecond.
+_COPIED = 0.1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Agreement:
+    """What `agree` found. `format_agreement` and `plot_agreement` present it."""
+
+    # measure, statistic, value, low, high, recordings, and then who and what was compared.
+    statistics: pd.DataFrame
+    # recording, speaker, measure, reference, other: the points of the Bland-Altman plots.
+    pairs: pd.DataFrame
+    # recording, start, end, label, kind. Times are in seconds.
+    disagreements: pd.DataFrame
+
+    def __repr__(self) -> str:
+        subject, notes = caption(self.statistics)
+        iccs = self.statistics[self.statistics["statistic"] == "icc"].to_dict("records")
+        rows = [[record["measure"], score_cell(record)] for record in iccs]
+        notes.append("The rest is in .statistics, .pairs and .disagreements.")
+        return Table(f"Agreement: {subject}", ["measure", "ICC(2,1)"], rows, notes).render("table")
 
 
 def format_agreement(agreement: Agreement, format: str = "table") -> str:
@@ -24,7 +45,9 @@ def format_agreement(agreement: Agreement, format: str = "table") -> str:
         return format_records(agreement.statistics, format)
     if format not in _FOR_PEOPLE:
         raise unknown("format", format, [*_FOR_PEOPLE, "csv", "json"])
-    return "\n\n".join(table.render(format) for table in _tables(agreement)) + "\n"
+    return (
+        "\n\n".join(table.render(format) for table in _tables(agreement, format != "table")) + "\n"
+    )
 
 
 def caption(statistics: pd.DataFrame) -> tuple[str, list[str]]:
@@ -38,15 +61,15 @@ def caption(statistics: pd.DataFrame) -> tuple[str, list[str]]:
         f"Other labels: {row['other_labelled_by'] or 'source not stated'}.",
         *caveats.notes,
     ]
-    if row["identical_recordings"]:
+    if row["identical_share"] >= _COPIED:
         notes.append(
-            f"Identical on {counted(row['identical_recordings'], 'recording')}, as when "
-            "a draft is kept unchanged. That is no evidence of agreement."
+            f"{row['identical_share']:.0%} of the reference's events are the same on both sides to "
+            "the millisecond, as when a draft is kept. That is no evidence of agreement."
         )
-    return f"{row['other']} against {caveats.data}", notes
+    return f"{row['other']}{caveats.marks(row['other'])} against {caveats.data}", notes
 
 
-def _tables(agreement: Agreement) -> Iterator[Table]:
+def _tables(agreement: Agreement, apart: bool) -> Iterator[Table]:
     subject, notes = caption(statistics := agreement.statistics)
     records = {(r["measure"], r["statistic"]): r for r in statistics.to_dict("records")}
     names = list(statistics["measure"].unique())
@@ -77,7 +100,8 @@ def _tables(agreement: Agreement) -> Iterator[Table]:
         f"Agreement of labels: {subject} ({statistics['rule'].iloc[0]})",
         ["class", "event F1", "frame kappa"],
         [[name, *cells(name, "event_f1", "kappa")] for name in names if name not in MEASURES],
-        notes,
+        # A table that goes into a paper is copied alone.
+        notes * apart,
     )
     if len(places := agreement.disagreements):
         longest = places.loc[(places["end"] - places["start"]).nlargest(_LISTED).index].sort_index()

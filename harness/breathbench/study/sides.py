@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from breathbench.core.errors import InputError, PluginError
-from breathbench.core.segmenter import Segmenter
+from breathbench.core.functions import SegmenterLike
 from breathbench.core.segments import Segment
 from breathbench.dataset.card import read_card
 from breathbench.dataset.loading import load_dataset
@@ -16,6 +16,7 @@ from breathbench.dataset.review_record import review_statuses, with_reviewers
 from breathbench.execution.options import ExecutionOptions
 from breathbench.files.text import files_in
 from breathbench.labels.formats import EXTENSIONS
+from breathbench.labels.options import Reading
 from breathbench.workflows.run import benchmark
 from breathbench.workflows.score import is_dataset, read_predictions
 from breathbench.workflows.segment import SUMMARY_FILE
@@ -29,6 +30,25 @@ class Side(NamedTuple):
     card: Card
     # By the ids of the dataset that has the audio.
     labels: Mapping[str, Sequence[Segment]]
+
+    @property
+    def classes(self) -> set[str]:
+        return {s.label for rows in self.labels.values() for s in rows} | {*self.card.annotated}
+
+
+def load_audio(
+    given: Dataset | str | Path, reading: Reading | None = None, source: Path | None = None
+) -> Dataset:
+    """The dataset that has the recordings, whose lengths and speakers the statistics need."""
+    if isinstance(given, Dataset):
+        return given
+    try:
+        return load_dataset(given, reading, source=source)
+    except InputError as error:
+        if Path(given).expanduser().exists() and not is_dataset(given):
+            advice = "For label files alone, name their recordings with --dataset."
+            raise InputError(f"{error} {advice}") from error
+        raise
 
 
 def read_side(source: Dataset | str | Path, audio: Dataset) -> Side:
@@ -53,7 +73,7 @@ def read_side(source: Dataset | str | Path, audio: Dataset) -> Side:
 
 
 def segmenter_side(
-    segmenter: str | Segmenter, labelled: Dataset, split: str | None, options: ExecutionOptions
+    segmenter: SegmenterLike, labelled: Dataset, split: str | None, options: ExecutionOptions
 ) -> Side:
     """On the recordings that `run` would score, and like it never on a model's training data."""
     result = benchmark(labelled, [segmenter], split=split, **options)

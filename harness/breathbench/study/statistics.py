@@ -46,7 +46,9 @@ class _Bootstrap:
     def correlation(self, values: Floats) -> Estimate:
         """On Fisher's z scale, where the spread depends little on the value."""
         z = np.arctanh(np.clip(values, -1 + 1e-9, 1 - 1e-9))
-        low, high = np.tanh(self.plain(z)[1:])
+        # A draw in which the sides agree exactly has no finite z. The delta method still holds.
+        spread = np.minimum(self.variance(z), self.variance(values) * np.cosh(z[0]) ** 4)
+        low, high = np.tanh(z[0] + self.t * np.sqrt(spread) * np.array([-1, 1]))
         return Estimate(values[0], np.minimum(low, values[0]), np.maximum(high, values[0]))
 
 
@@ -90,7 +92,7 @@ def _deviation(variances: Floats, recordings: int, draws: _Bootstrap) -> Estimat
     """A chi-squared interval, with the degrees of freedom that the variance's spread implies."""
     spread = draws.variance(variances) * (draws.t / DEVIATIONS) ** 2
     freedom = np.clip(
-        2 * variances[0] ** 2 / spread if spread else np.inf, 1, max(recordings - 1, 1)
+        2 * variances[0] ** 2 / spread if spread else np.inf, 2, max(recordings - 1, 1)
     )
     bounds = variances[0] * freedom / chdtri(freedom, [ALPHA / 2, 1 - ALPHA / 2])
     return Estimate(*np.sqrt([variances[0], *bounds]))

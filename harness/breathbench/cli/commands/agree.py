@@ -46,22 +46,22 @@ def command(
     import breathbench
     from breathbench.files.guard import write_file
     from breathbench.results.records import format_records
+    from breathbench.study.sides import load_audio
 
     if measures and not plot:
         raise InputError("--measure chooses what to plot. Add --plot FILE.")
     if disagreements and _format(disagreements) not in ("csv", "json"):
         raise InputError(f"Give --disagreements a name that ends in .csv or .json: {disagreements}")
     separate = rest.pop("dataset")
-    audio = breathbench.load_dataset(
-        separate or reference, rest.pop("reading"), source=rest.pop("source")
-    )
+    audio = load_audio(separate or reference, rest.pop("reading"), rest.pop("source"))
     found = breathbench.agree(reference if separate else audio, dataset=separate and audio, **rest)
-    if plot:
-        picture = breathbench.plot_agreement(found, _format(plot), measures=measures)
-        write_file(plot, picture, overwrite=overwrite)
+    picture = breathbench.plot_agreement(found, _format(plot), measures=measures) if plot else b""
+    # The table first: if Excel holds it open, the plot stays as it was too.
     if disagreements:
         table = format_records(found.disagreements, _format(disagreements))
         write_file(disagreements, table, overwrite=overwrite)
+    if plot:
+        write_file(plot, picture, overwrite=overwrite)
     click.echo(breathbench.format_agreement(found, output_format), nl=False)
 
 

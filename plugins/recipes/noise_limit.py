@@ -1,0 +1,72 @@
+"""Breath recall against the signal-to-noise ratio: `python -m recipes.noise_limit DATA WORK`.
+
+It prints the table in docs/measures.md, and the limit for breathbench/audio/audibility.py.
+"""
+
+from collections import defaultdict
+from itertools import cycle
+from pathlib import Path
+
+import click
+import numpy as np
+from tabulate import tabulate
+
+import breathbench
+from breathbench import BREATH, SAMPLE_RATE, Condition, Samples
+from breathbench.audio.audibility import LOWEST_SNR
+from breathbench.audio.snr import NoiseMeter
+from breathbench_plugins.breathgru_plus import BreathGRUPlus
+from recipes import data
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_PARTS = {"librispeech-train": "Audiobooks", "coswara-spliced": "Phones, spliced"}
+# In dB: the noise that is added, under the recording's mean power, and the width of a row.
+_ADDED, _BAND = range(0, 45, 5), 5
+# The limit is the lowest ratio from which every row keeps this recall, in each part.
+_RECALL = 0.75
+
+
+@click.command()
+@click.argument("folder", type=_FOLDER)
+@click.argument("work", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--model", type=_FOLDER, help="A model folder, in place of the shipped one.")
+def main(folder: Path, work: Path, model: Path | None) -> None:
+    """FOLDER holds the training audio. WORK keeps the labels of its held-out speakers."""
+    held_out, segmenter = data.labelled(folder, work, held_out=True), BreathGRUPlus(model=model)
+    noises = cycle([None, *(data.copied(held_out[name], work / name) for name in data.NOISES)])
+    found = defaultdict[tuple[int, str], list[bool]](list)
+    for part, title in _PARTS.items():
+        recordings, warned = held_out[part].recordings, 0
+        for seed, recording in enumerate(breathbench.progress(recordings, title)):
+            clean, noise = breathbench.read_audio(recording.audio), next(noises)
+            warned += _snr(clean) < LOWEST_SNR
+            marked = [s for s in recording.reference or () if s.label == BREATH]
+            for level in _ADDED if marked else ():
+                samples = breathbench.degrade(clean, Condition(snr=level, noise=noise), seed=seed)
+                heard = [s for s in breathbench.segment(samples, segmenter) if s.label == BREATH]
+                found[int(min(_snr(samples), 40) // _BAND * _BAND), part] += [
+                    any(s.start < end and start < s.end for s in heard) for start, end, _ in marked
+                ]
+        speakers = len({recording.speaker for recording in recordings})
+        click.echo(
+            f"{title}: {speakers} speakers. As recorded, {warned} of {len(recordings)} warn."
+        )
+    bands = sorted({band for band, _ in found})
+    recall = {key: np.mean(hits) for key, hits in found.items()}
+    rows = [
+        [band, *(f"{recall.get((band, p), np.nan):.2f} of {len(found[band, p])}" for p in _PARTS)]
+        for band in bands
+    ]
+    click.echo(tabulate(rows, ["`snr_db` from", *_PARTS.values()], tablefmt="github"))
+    limit = _BAND + max(band for (band, _), share in recall.items() if share < _RECALL)
+    click.echo(f"LOWEST_SNR should be {limit}, and is {LOWEST_SNR}.")
+
+
+def _snr(samples: Samples) -> float:
+    meter = NoiseMeter(SAMPLE_RATE)
+    meter.add(samples)
+    return meter.snr_db or 0.0
+
+
+if __name__ == "__main__":
+    main()
