@@ -8,6 +8,7 @@ from pathlib import Path
 from string import Template
 
 from breathbench.core.errors import InputError
+from breathbench.files.storage import atomic_write
 from breathbench.plugins.registry import described
 from breathbench.plugins.worker import shared_worker
 
@@ -49,9 +50,7 @@ def new_plugin(name: str, folder: str | Path = ".", *, package: bool = False) ->
         }
     for path, template in templates.items():
         text = (files(__package__) / "templates" / f"{template}.tmpl").read_text("utf-8")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(Template(text).substitute(values))
+        atomic_write(path, Template(text).substitute(values))
     return target
 
 

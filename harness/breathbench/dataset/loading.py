@@ -30,6 +30,10 @@ from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 
 
+class NotDownloadedError(InputError):
+    """A named corpus would have to be downloaded, and the user has not asked for that."""
+
+
 def load_dataset(
     dataset: str | Path = "demo",
     reading: Reading | None = None,
@@ -152,9 +156,7 @@ def locate(dataset: str | Path, source: Path | None, download: bool) -> tuple[Pa
                     f"./{dataset} for the folder, or run from elsewhere for the registered one."
                 )
             if not (download or source) and (ready := corpora[dataset].ready) and not ready():
-                raise InputError(
-                    f"{dataset} is not downloaded. To download it, name it: --dataset {dataset}"
-                )
+                raise NotDownloadedError(f"{dataset} is not downloaded.")
             return corpora[dataset].prepare(source), dataset
         if not path.exists():
             raise InputError(f"{unknown('dataset', dataset, corpora)} Or give a folder's path.")

@@ -80,12 +80,7 @@ def _unlabelled(baseline: Result, instead: Dataset | str | Path | None) -> Datas
         if instead:
             raise InputError("The baseline was made without --unlabelled. Leave it out.")
         return None
-    if not instead and location.folder and not location.folder.exists():
-        raise InputError(
-            f"The baseline's unlabelled audio, {location.folder.name}, is not where it was. "
-            "Give it with --unlabelled."
-        )
-    return open_location(location, instead)
+    return open_location(location, instead, "--unlabelled")
 
 
 def _label_files(

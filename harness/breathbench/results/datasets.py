@@ -9,21 +9,26 @@ from breathbench.results.comparing import paired_recordings, require_dataset
 from breathbench.results.model import Location, Result
 
 
-def open_location(location: Location, instead: Dataset | str | Path | None = None) -> Dataset:
-    """The whole dataset, read as it was. `instead` is where the user says that it is now.
+def open_location(
+    location: Location, instead: Dataset | str | Path | None = None, flag: str = "--dataset"
+) -> Dataset:
+    """The whole dataset, read as it was. `instead` is where the user says, with `flag`, that it is.
 
     Only a corpus that the user names there may be downloaded.
     """
-    from breathbench.dataset.loading import load_dataset  # audio is slow to import
+    from breathbench.dataset.loading import NotDownloadedError, load_dataset  # slow to import
 
     if isinstance(instead, Dataset):
         return instead
     if not instead and location.folder and not location.folder.exists():
         raise InputError(
-            f"The dataset {location.folder.name} is not where it was. Give it with --dataset."
+            f"The dataset {location.folder.name} is not where it was. Give it with {flag}."
         )
     place = instead or location.registered or location.folder or ""
-    return load_dataset(place, location.reading, download=bool(instead))
+    try:
+        return load_dataset(place, location.reading, download=bool(instead))
+    except NotDownloadedError as error:
+        raise InputError(f"{error} To download it, name it: {flag} {place}") from None
 
 
 def scored_dataset(result: Result, instead: Dataset | str | Path | None = None) -> Dataset:

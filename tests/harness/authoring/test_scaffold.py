@@ -33,6 +33,19 @@ def test_the_files_boundaries_are_not_early():
     assert (start + end) / 2 == pytest.approx(1.5)
 
 
+def test_a_plugin_that_grows_from_the_file_sees_its_newest_checkpoint():
+    file, audio = (
+        breathbench.new_plugin("a").absolute(),
+        breathbench.load_dataset().recordings[0].audio,
+    )
+    newest = "float(open(max(__import__('glob').glob('*.json'))).read())"
+    file.write_text(file.read_text().replace("self.drop", newest))
+    for name, drop, breaths in (("1.json", "15", True), ("2.json", "999", False)):
+        Path(name).write_text(drop)
+        (cut,) = breathbench.segment_files(audio, "a", plugins=[file])
+        assert any(s.label == "breath" for s in cut.prediction.segments) == breaths
+
+
 def test_the_package_installs_and_passes_its_own_test(cli, installed):
     done = cli("new-plugin", "my-vad", "--package")
     assert "pip install -e ./my-vad" in done.stderr

@@ -28,8 +28,12 @@ def breathbench_datasets():
 
 def test_only_a_corpus_that_the_user_names_is_downloaded(study, tmp_path):
     result = study()
-    named = replace(result.dataset, location=Location(registered="toy-corpus"))
-    breathbench.save_result(replace(result, dataset=named), "result")
+    corpus = Location(registered="toy-corpus")
+    breathbench.save_result(
+        replace(result, dataset=replace(result.dataset, location=corpus)), "result"
+    )
+    setup = replace(result.setup, unlabelled=corpus)
+    breathbench.save_result(replace(result, setup=setup), "learnt")
     Path("toy_corpus.py").write_text(CORPUS)
     (package := Path("toy_corpus-1.dist-info")).mkdir()
     (package / "METADATA").write_text("Name: toy-corpus\nVersion: 1\n")
@@ -49,6 +53,7 @@ def test_only_a_corpus_that_the_user_names_is_downloaded(study, tmp_path):
     ):
         done = run(command)
         assert (done.returncode, "--dataset toy-corpus" in done.stderr) == (2, True), done.stderr
+    assert "--unlabelled toy-corpus" in run("check learnt").stderr
     assert not Path("downloaded").exists()
     assert run("check result --dataset toy-corpus").returncode == 0
     assert run("check result").returncode == 0

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -12,20 +14,28 @@ from distributed import Client
 
 import breathbench
 
+GUIDE = Path(__file__).parents[3] / "docs" / "running.md"
+
 
 @pytest.fixture
 def cluster(tmp_path, plugin):
-    def dask(*arguments):
-        file = ["--scheduler-file", str(tmp_path / "scheduler.json"), "--host", "127.0.0.1"]
-        command = [sys.executable, "-m", "dask", *arguments, *file, "--no-dashboard"]
-        command += ["--dashboard-address", "127.0.0.1:0"]
+    def dask(kind, *more):
+        """The documented command, on free ports and with a process for each worker."""
+        line = re.search(rf"^dask {kind} .*(?= &)", GUIDE.read_text("utf-8"), re.MULTILINE)[0]
+        words = re.sub(r"tcp://\S+|--nworkers 2", "", line.replace(":8787", ":0")).split()
+        file = ["--scheduler-file", tmp_path / "scheduler.json"]
+        command = [sys.executable, "-m", *words, *file, *more]
         return subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd="/")
 
-    processes = [dask("scheduler", "--port", "0")]
-    processes += [dask("worker", "--nthreads", "1", *flags) for flags in ([], ["--no-nanny"])]
+    processes = [dask("scheduler", "--port", "0"), dask("worker"), dask("worker", "--no-nanny")]
     try:
         with Client(scheduler_file=str(tmp_path / "scheduler.json"), timeout=90) as client:
             client.wait_for_workers(2, timeout=90)
+        family = [
+            m for p in processes for m in (psutil.Process(p.pid), *psutil.Process(p.pid).children())
+        ]
+        sockets = [socket for member in family for socket in member.net_connections()]
+        assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
         yield json.loads((tmp_path / "scheduler.json").read_text())["address"], processes[1:]
     finally:
         for process in reversed(processes):
