@@ -1,5 +1,6 @@
 import os
 import re
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,6 +17,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+if sys.platform == "win32" and "WINEPREFIX" in os.environ:
+    # Wine 8 aborts in this function, and shutil does without it.
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
 
 LIGHT = not find_spec("torch")
 _IMPORTS_MORE = re.compile(r"^(import|from) (torch|onnx|huggingface_hub|pyannote\.audio)\b", re.M)
