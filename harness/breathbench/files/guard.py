@@ -11,6 +11,7 @@ import hashlib
 import io
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -164,6 +165,9 @@ class OutputFolder:
                 self._ledger.save(staging, members)
 
     def _may_replace(self, name: str) -> bool:
+        if sys.platform == "win32" and (path := self.folder / name).is_file():
+            with writing(path):  # there, a file that is open in Excel or read-only cannot be
+                path.open("r+b").close()
         if self._overwrite or not os.path.lexists(self.folder / name):
             return True
         return bool(self._ledger.find(name)) or (not self.recorded and name in self._unrecorded)

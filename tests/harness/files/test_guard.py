@@ -1,10 +1,13 @@
 """Nothing replaces or deletes a file that breathbench did not write, or that was edited since."""
 
+import dataclasses
 import errno
 import hashlib
 import os
 import re
 import shutil
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -170,6 +173,40 @@ def test_a_file_that_is_open_on_windows_undoes_the_whole_replacement(tmp_path, m
     with pytest.raises(InputError, match=f"{Path(locked).name} cannot be written: it is open"):
         replace(tmp_path, {"a": "new", "m/b": "new", "n": "new"}, remove=["z"])
     assert contents(tmp_path) == before
+
+
+@contextmanager
+def held_open(path, sharing):
+    """As another Windows program holds it. Others may do nothing (0), read (1) or write too (3)."""
+    import _winapi
+
+    handle = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, sharing, 0, 3, 0, 0)
+    try:
+        yield
+    finally:
+        _winapi.CloseHandle(handle)
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks open files")
+@pytest.mark.parametrize("sharing", [0, 1, 3])
+@pytest.mark.parametrize("name", ["counts.csv", "scores.csv", "predictions/threshold.csv"])
+def test_a_really_locked_file_leaves_the_old_result_whole(result, out, name, sharing):
+    before, other = contents(out), dataclasses.replace(result, counts=result.counts[::-1])
+    with held_open(out / name, sharing), pytest.raises(InputError) as refusal:
+        breathbench.save_result(other, out)
+    assert f"{Path(name).name} cannot be written: it is open" in str(refusal.value)
+    assert contents(out) == before
+    breathbench.save_result(other, out)
+    assert contents(out) != before
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks open files")
+def test_a_file_that_excel_holds_is_named_before_the_run(out, cli):
+    with held_open(out / "scores.csv", sharing=1):
+        refused = cli("run", "-s", "stft", "--out", out)
+    assert refused.exit_code == 2
+    assert "scores.csv cannot be written: it is open" in refused.stderr
+    assert "Scoring" not in refused.stderr
 
 
 def test_a_full_disk_is_named_and_no_plugin_is_blamed(tmp_path, monkeypatch):
