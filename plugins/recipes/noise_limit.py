@@ -12,7 +12,7 @@ import numpy as np
 from tabulate import tabulate
 
 import breathbench
-from breathbench import BREATH, SAMPLE_RATE, Condition, Samples
+from breathbench import BREATH, SAMPLE_RATE, Condition, Samples, Segment
 from breathbench.audio.audibility import LOWEST_SNR
 from breathbench.audio.snr import NoiseMeter
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
@@ -22,8 +22,10 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _PARTS = {"librispeech-train": "Audiobooks", "coswara-spliced": "Phones, spliced"}
 # In dB: the noise that is added, under the recording's mean power, and the width of a row.
 _ADDED, _BAND = range(0, 45, 5), 5
-# The limit is the lowest ratio from which every row keeps this recall, in each part.
-_RECALL = 0.75
+# The last row, which has no added noise.
+_CLEAN = 100
+# From the limit up, each part keeps this share of the recall that it has there.
+_KEPT = 0.9
 
 
 @click.command()
@@ -34,32 +36,37 @@ def main(folder: Path, work: Path, model: Path | None) -> None:
     """FOLDER holds the training audio. WORK keeps the labels of its held-out speakers."""
     held_out, segmenter = data.labelled(folder, work, held_out=True), BreathGRUPlus(model=model)
     noises = cycle([None, *(data.copied(held_out[name], work / name) for name in data.NOISES)])
+    # By row and part, whether each breath was found.
     found = defaultdict[tuple[int, str], list[bool]](list)
     for part, title in _PARTS.items():
         recordings, warned = held_out[part].recordings, 0
         for seed, recording in enumerate(breathbench.progress(recordings, title)):
             clean, noise = breathbench.read_audio(recording.audio), next(noises)
             warned += _snr(clean) < LOWEST_SNR
-            marked = [s for s in recording.reference or () if s.label == BREATH]
-            for level in _ADDED if marked else ():
-                samples = breathbench.degrade(clean, Condition(snr=level, noise=noise), seed=seed)
-                heard = [s for s in breathbench.segment(samples, segmenter) if s.label == BREATH]
-                found[int(min(_snr(samples), 40) // _BAND * _BAND), part] += [
-                    any(s.start < end and start < s.end for s in heard) for start, end, _ in marked
-                ]
+            if marked := [s for s in recording.reference or () if s.label == BREATH]:
+                found[_CLEAN, part] += _hits(marked, clean, segmenter)
+                for level in _ADDED:
+                    noisy = breathbench.degrade(clean, Condition(snr=level, noise=noise), seed=seed)
+                    row = int(min(_snr(noisy), max(_ADDED)) // _BAND * _BAND)
+                    found[row, part] += _hits(marked, noisy, segmenter)
         speakers = len({recording.speaker for recording in recordings})
-        click.echo(
-            f"{title}: {speakers} speakers. As recorded, {warned} of {len(recordings)} warn."
-        )
-    bands = sorted({band for band, _ in found})
+        click.echo(f"{title}: {speakers} speakers. {warned} of {len(recordings)} get the warning.")
     recall = {key: np.mean(hits) for key, hits in found.items()}
     rows = [
-        [band, *(f"{recall.get((band, p), np.nan):.2f} of {len(found[band, p])}" for p in _PARTS)]
-        for band in bands
+        [
+            "As recorded" if row == _CLEAN else f"From {row} dB",
+            *(f"{recall.get((row, p), np.nan):.2f} of {len(found[row, p])}" for p in _PARTS),
+        ]
+        for row in sorted({row for row, _ in recall})
     ]
-    click.echo(tabulate(rows, ["`snr_db` from", *_PARTS.values()], tablefmt="github"))
-    limit = _BAND + max(band for (band, _), share in recall.items() if share < _RECALL)
-    click.echo(f"LOWEST_SNR should be {limit}, and is {LOWEST_SNR}.")
+    click.echo(tabulate(rows, ["`snr_db`", *_PARTS.values()], tablefmt="github"))
+    poor = [row for (row, part), share in recall.items() if share < _KEPT * recall[_CLEAN, part]]
+    click.echo(f"LOWEST_SNR should be {max(poor) + _BAND}, and is {LOWEST_SNR}.")
+
+
+def _hits(marked: list[Segment], samples: Samples, segmenter: BreathGRUPlus) -> list[bool]:
+    heard = [s for s in breathbench.segment(samples, segmenter) if s.label == BREATH]
+    return [any(s.start < end and start < s.end for s in heard) for start, end, _ in marked]
 
 
 def _snr(samples: Samples) -> float:

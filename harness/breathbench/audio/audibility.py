@@ -13,7 +13,7 @@ def noise_warning(snr_db: float | None) -> str:
     """The warning for this signal-to-noise ratio, or an empty string."""
     if snr_db is None:
         return "no sound"
-    noisy = f"too noisy to hear every breath (signal-to-noise ratio under {LOWEST_SNR} dB)"
+    noisy = f"too noisy to hear faint breaths (signal-to-noise ratio under {LOWEST_SNR} dB)"
     return noisy if snr_db < LOWEST_SNR else ""
 
 

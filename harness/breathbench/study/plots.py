@@ -1,29 +1,20 @@
 """Bland-Altman plots."""
 
-import io
 import textwrap
-import warnings
 from collections.abc import Iterable
 from math import ceil, isfinite
 
-import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from breathbench.core.errors import unknown
 from breathbench.files.escaping import plain
-from breathbench.files.guard import SIGNATURE
+from breathbench.reports.figures import Picture, drawing, saved
 from breathbench.reports.tables import score_cell
 from breathbench.scoring.summary import MEASURES
 from breathbench.study.report import Agreement, caption
 
-# By format. Without a date, the same result gives the same file.
-_METADATA: dict[str, dict[str, str | None]] = {
-    "png": {"Software": SIGNATURE},
-    "svg": {"Creator": SIGNATURE, "Date": None},
-    "pdf": {"Creator": SIGNATURE, "CreationDate": None},
-}
 _LINES = {
     "upper_limit": ("+1.96 SD", "--", "#d55e00"),
     "bias": ("bias", "-", "#0072b2"),
@@ -34,13 +25,11 @@ _PANEL_INCHES = 4.6, 3.2
 
 def plot_agreement(
     agreement: Agreement, format: str = "png", *, measures: Iterable[str] = ()
-) -> bytes:
+) -> Picture:
     """Bland-Altman plots as a `png`, `svg` or `pdf` file, with a panel for each of the `measures`.
 
     The default is every measure. A point is a recording, and the bands are 95% intervals.
     """
-    if format not in _METADATA:
-        raise unknown("picture format", format, _METADATA)
     known = [name for name in agreement.statistics["measure"].unique() if name in MEASURES]
     names = list(dict.fromkeys([measures] if isinstance(measures, str) else measures)) or known
     for name in set(names).difference(known):
@@ -48,19 +37,14 @@ def plot_agreement(
     columns = len(names) if len(names) < 4 else 2 if len(names) == 4 else 3
     rows, (subject, notes) = ceil(len(names) / columns), caption(agreement.statistics)
     text = plain(" ".join([f"{subject}.", "Bands: 95% intervals over speakers.", *notes]))
-    lines = textwrap.wrap(text.encode(errors="replace").decode(), 72 * columns)
+    lines = textwrap.wrap(text.encode(errors="replace").decode(), 80 * columns)
     size = _PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows + 0.14 * len(lines)
-    file = io.BytesIO()
-    # Journals refuse matplotlib's default Type 3 fonts.
-    settings = {"pdf.fonttype": 42, "svg.hashsalt": "", "text.parse_math": False, "font.size": 9}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with drawing(**{"font.size": 9}):
         figure = Figure(figsize=size, dpi=300 if columns < 3 else 150, layout="constrained")
         for index, name in enumerate(names, 1):
             _draw(figure.add_subplot(rows, columns, index), agreement, name)
         figure.supxlabel("\n".join(lines), x=0.01, ha="left", fontsize=7.5, color="#444444")
-        figure.savefig(file, format=format, metadata=_METADATA[format])
-    return file.getvalue()
+        return saved(figure, format)
 
 
 def _draw(axes: Axes, agreement: Agreement, name: str) -> None:
@@ -77,7 +61,9 @@ def _draw(axes: Axes, agreement: Agreement, name: str) -> None:
         if pd.notna(cell.low):
             axes.axhspan(cell.low, cell.high, color=colour, alpha=0.1, linewidth=0)
     reference, other = pairs["reference"], pairs["other"]
-    axes.scatter((reference + other) / 2, other - reference, 14, "#222222", alpha=0.7, linewidths=0)
+    axes.scatter(
+        (reference + other) / 2, other - reference, 14, "#222222", alpha=0.7, lw=0, zorder=3
+    )
     # With few speakers, the whole of the bands would flatten the points.
     shown = [0, *ticks, *(other - reference)]
     margin = 0.3 * (max(shown) - min(shown)) or 1

@@ -110,7 +110,7 @@ def _tables(agreement: Agreement, apart: bool) -> Iterator[Table]:
             ["recording", "class", "kind", "start (s)", "end (s)"],
             [
                 [recording, label, kind.replace("_", " "), *map(format_number, (start, end))]
-                for recording, start, end, label, kind in longest.itertuples(index=False)
+                for recording, start, end, label, kind, _ in longest.itertuples(index=False)
             ],
             ["--disagreements FILE saves them all."] * (len(places) > _LISTED),
             text_columns=3,

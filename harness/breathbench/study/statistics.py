@@ -46,9 +46,8 @@ class _Bootstrap:
     def correlation(self, values: Floats) -> Estimate:
         """On Fisher's z scale, where the spread depends little on the value."""
         z = np.arctanh(np.clip(values, -1 + 1e-9, 1 - 1e-9))
-        # A draw in which the sides agree exactly has no finite z. The delta method still holds.
-        spread = np.minimum(self.variance(z), self.variance(values) * np.cosh(z[0]) ** 4)
-        low, high = np.tanh(z[0] + self.t * np.sqrt(spread) * np.array([-1, 1]))
+        # A draw in which the sides agree exactly, as counts often do, has no finite z.
+        low, high = np.tanh(self.plain(np.minimum(z, z[0] + 1))[1:])
         return Estimate(values[0], np.minimum(low, values[0]), np.maximum(high, values[0]))
 
 

@@ -22,7 +22,7 @@ def study(tmp_path):
                 samples[span] += 0.3 * np.sin(2 * np.pi * 500 * span / rate) * (label == "speech")
             soundfile.write(folder / f"{id}.wav", samples, rate)
             if segments is not None:
-                write_labels(folder / f"{id}.txt", segments)
+                write_labels(folder / f"{id}.TextGrid", segments, duration=10)
         if manifest:
             (folder / "manifest.csv").write_text(manifest, "utf-8")
         return folder
@@ -37,7 +37,7 @@ def review():
     def write(folder, drafts=()):
         draft = ReviewStatus(drafted_by=("stft",))
         done = ReviewStatus(status="reviewed", reviewed_by=("Ana",), drafted_by=("stft",))
-        ids = [file.stem for file in folder.glob("*.txt")]
+        ids = [file.stem for file in folder.glob("*.TextGrid")]
         write_record(folder, {id: draft if id in drafts else done for id in ids})
         return folder
 

@@ -23,7 +23,7 @@ def first(study):
 def labels(tmp_path):
     def write(by_id, name="second"):
         for id, segments in by_id.items():
-            write_labels(tmp_path / name / f"{id}.txt", segments)
+            write_labels(tmp_path / name / f"{id}.TextGrid", segments)
         return tmp_path / name
 
     return write
@@ -76,7 +76,8 @@ def test_kappa_is_scikit_learns_and_ignored_time_is_left_out(study, labels):
 
 def test_a_segmenter_is_not_blamed_for_ignored_time(study):
     folder = study({f"r{n}": [*reading(0), (8, 10, "ignore")] for n in range(2)})
-    found = breathbench.agree(folder, segmenter=lambda x: [*reading(0), (8.5, 9, "breath")], jobs=1)
+    output = [*reading(0), (8.5, 9, "breath")]
+    found = breathbench.agree(folder, segmenter=lambda samples: output, jobs=1)
     assert (values(found).xs("bias", level=1) == 0).all()
     assert values(found)["breath", "event_f1"] == values(found)["breath", "kappa"] == 1
     assert "100% of the reference's events are the same" in " ".join(repr(found).split())
@@ -99,7 +100,9 @@ def test_drafts_are_no_raters_labels(first, study, labels, review):
     assert "millisecond" not in repr(found)
     with pytest.raises(InputError, match="nobody has reviewed"):
         breathbench.agree(first, review(labels({"r0": reading(0)}), drafts=["r0"]))
-    breathbench.segment_files(first, lambda x: reading(0), out=second.with_name("auto"), jobs=1)
+    breathbench.segment_files(
+        first, lambda x: [(0, 1, "speech")], out=second.with_name("auto"), jobs=1
+    )
     assert "Other labels: model-labelled" in repr(
         breathbench.agree(first, second.with_name("auto"))
     )
@@ -118,7 +121,7 @@ def test_two_folders_of_labels_need_their_recordings(first, labels, cli):
     assert "name their recordings with --dataset" in cli("agree", *sides).stderr
     found = breathbench.agree(*sides, dataset=first)
     assert values(found)["breath_mean_s", "bias"] == pytest.approx(0.1)
-    assert breathbench.plot_agreement(found, measures="breaths")
+    assert breathbench.plot_agreement(found, measures="breaths")._repr_png_()[:4] == b"\x89PNG"
     with pytest.raises(InputError, match="no recording in common"):
         breathbench.agree(sides[0], labels({"r2": reading(2)}), dataset=first)
     with pytest.raises(InputError, match="one thing to compare with"):
