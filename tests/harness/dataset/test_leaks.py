@@ -68,6 +68,15 @@ def test_a_clinics_numbers_are_not_the_shipped_models_speakers(name):
     assert not shared(learnt, study(*map(str, range(300)), name="clinic"))
 
 
+@pytest.mark.parametrize("name", ["breathgru", "breathgru-plus", "autoencoder"])
+@pytest.mark.parametrize(
+    ("corpus", "speaker"), [("librispeech", "103"), ("coswara", "0Rlzhiz6bybk77wdLjxwy7yLDhg1")]
+)
+def test_the_shipped_models_know_their_own_speakers(name, corpus, speaker):
+    learnt = read_model(breathbench.create_segmenter(name).model_folder, name).trained_on
+    assert shared(learnt, study(speaker, "stranger", corpus=corpus)) == [speaker]
+
+
 @pytest.mark.parametrize("manifest", [False, True])
 def test_folders_named_after_splits_are_splits(make, manifest):
     audio = ["wav/Training/p1/a.wav", "wav/dev/p2/b.wav", "wav/test_set/p3/c.wav"]

@@ -36,9 +36,17 @@ def test_it_meets_its_figures_on_real_speech(shared):
     scores = breathbench.run(shared / "data/respiro-dev", ["breathgru"], match="shorter", jobs=1)
     value = scores.set_index(["label", "metric"]).value
     assert value["breath", "event_recall"] >= 0.83
-    assert value["breath", "event_f1"] >= 0.55
+    assert value["breath", "event_f1"] >= 0.7
     assert value["breath", "time_recall"] >= 0.7
     assert value["speech", "time_f1"] >= 0.965
+
+
+def test_it_reaches_the_paper_s_figures_on_phones(shared):
+    scores = breathbench.run(shared / "data/phone-dev", ["breathgru"], match="iou", jobs=1)
+    value = scores.set_index(["label", "metric"]).value
+    assert value["breath", "event_recall"] >= 0.83
+    assert value["breath", "event_f1"] >= 0.61
+    assert value["breath", "time_recall"] >= 0.95
 
 
 def test_windows_hardly_change_the_output(segmenter, reading):
