@@ -1,5 +1,6 @@
 """`review`: from a dataset to a folder of labels that people have checked."""
 
+import os
 import unicodedata
 import webbrowser
 from collections.abc import Iterable, Mapping, Sequence
@@ -56,6 +57,8 @@ def review(
     refuse_misspelt(options, ExecutionOptions)
     if sum(map(bool, (segmenter, blank, consensus_of))) > 1:
         raise InputError("--segmenter, --blank and --from each say where labels start. Choose one.")
+    if consensus_of and (isinstance(consensus_of, str | Path) or len(consensus_of) != 2):
+        raise InputError("A consensus is of two raters. Give --from twice, each with a folder.")
     loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, drafts=True)
     if not out and not (loaded.folder / REVIEW_RECORD).is_file():
         raise InputError("Add --out DIR, a new folder for the reviewed labels.")
@@ -91,15 +94,16 @@ def review(
 
 
 def _mark(folder: ReviewFolder, patterns: Iterable[str], rater: str) -> None:
-    """A pattern is a recording's name, one of its files, or has wildcards."""
+    """A pattern is a recording's name, that of its audio, its label file, or has wildcards."""
     names: list[str] = []
     for pattern in patterns:
         wanted = unicodedata.normalize("NFC", pattern).removesuffix(EXTENSION)
-        files = Path(pattern).resolve(), Path(pattern).resolve().with_suffix(EXTENSION)
+        file = os.path.realpath(pattern)
         exact = [
             name
             for name, recording in folder.recordings.items()
-            if wanted in (name, recording.audio.name) or folder.label_file(name).resolve() in files
+            if wanted in (name, recording.audio.name)
+            or file == os.path.realpath(folder.label_file(name))
         ]
         if not (found := exact or [n for n in folder.recordings if fnmatchcase(n, wanted)]):
             raise unknown("recording", pattern, folder.recordings)

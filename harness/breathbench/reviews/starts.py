@@ -76,8 +76,6 @@ def from_two_raters(dataset: Dataset, folders: Sequence[str | Path]) -> dict[str
 
     What only one of them labelled is taken over. So is its status, and that of labels that agree.
     """
-    if len(folders) != 2:
-        raise InputError("A consensus is of two raters. Give --from twice, each with a folder.")
     sides = [read_side(folder, dataset) for folder in folders]
     if not sides[0].labels.keys() & sides[1].labels.keys():
         raise InputError(f"{folders[0]} and {folders[1]} have no labelled recording in common.")
