@@ -1,15 +1,19 @@
 """The places that a rater should look at first."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
+from breathbench.core.frames import segments_from_frames
+from breathbench.core.probabilities import threshold_of
 from breathbench.core.segments import BREATH, IGNORE, SPEECH, Segment
+from breathbench.execution.prediction import Prediction
 from breathbench.scoring.disagreements import disagreements
 from breathbench.scoring.rule import Rule
 
-_CONFIDENT = 0.8
+# Probabilities: below the first an event is unsure, and above the second a breath is possible.
+_CONFIDENT, _POSSIBLE = 0.8, 0.2
 # In seconds: a pause with room for a breath, and the lengths of most breaths.
 _LONG_PAUSE = 0.4
 _SHORTEST, _LONGEST = 0.1, 3.0
@@ -29,7 +33,7 @@ class Doubt:
 def doubts_about(
     segments: Sequence[Segment],
     confidences: Sequence[float] | None = None,
-    near_misses: Iterable[Segment] = (),
+    misses: Iterable[Segment] = (),
 ) -> list[Doubt]:
     """Unsure events and likely misses, in order of time. Ignored time has none.
 
@@ -38,7 +42,7 @@ def doubts_about(
     """
     found = [
         Doubt(start, end, (label,), f"A {label} may have been missed")
-        for start, end, label in near_misses
+        for start, end, label in misses
     ]
     found += _outside(found, list(_empty_pauses(segments)))
     for (start, end, label), sure in zip(segments, confidences or [1] * len(segments), strict=True):
@@ -49,6 +53,24 @@ def doubts_about(
     ignored = [(start, end) for start, end, label in segments if label == IGNORE]
     found = [d for d in found if not any(a <= d.start and d.end <= b for a, b in ignored)]
     return sorted(found, key=lambda doubt: doubt.start)
+
+
+def near_misses(found: Prediction) -> list[Segment]:
+    """Stretches where a breath was possible, and that touch none that the segmenter found."""
+    if not (frames := found.probabilities):
+        return []
+    possible = threshold_of(frames.levels(BREATH).astype(float)) >= _POSSIBLE
+    stretches = segments_from_frames(
+        possible,
+        [None, BREATH],
+        hop=frames.hop,
+        duration=found.duration,
+        centred=frames.offset == 0,
+        shortest={BREATH: _SHORTEST},
+    )
+    breaths = [segment for segment in found.segments if segment.label == BREATH]
+    starts, ends = sorted(b.start for b in breaths), sorted(b.end for b in breaths)
+    return [s for s in stretches if bisect_right(starts, s.end) == bisect_left(ends, s.start)]
 
 
 def differences(raters: dict[str, list[Segment]], rule: Rule) -> list[Doubt]:

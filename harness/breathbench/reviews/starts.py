@@ -1,10 +1,11 @@
 """The labels that a review starts from: existing ones, drafts, or those of two raters."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from breathbench.core.errors import InputError, PluginError, by_reason
+from breathbench.core.errors import InputError, PluginError
 from breathbench.core.segmenter import Segmenter, require_model
 from breathbench.core.segments import IGNORE, Segment
 from breathbench.dataset.card import read_card
@@ -17,7 +18,7 @@ from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction
 from breathbench.execution.selection import Selection
 from breathbench.files.guard import OutputFolder, unedited_outputs
-from breathbench.reviews.doubts import differences, doubts_about
+from breathbench.reviews.doubts import differences, doubts_about, near_misses
 from breathbench.reviews.folder import Progress
 from breathbench.scoring.own_output import own_output
 from breathbench.study.sides import read_side
@@ -54,9 +55,8 @@ def from_labels_or_drafts(
             f"starting from labels by {raters}" if raters else credit,
         )
     todo = [r for r in recordings if r.id not in starts or r.id in cut]
-    name, predictions = _predict(todo, segmenter, pool) if todo else ("", {})
-    for recording in todo:
-        found, given = predictions[recording.id], recording.reference or ()
+    for recording, name, found in _predictions(todo, segmenter, pool) if todo else ():
+        given = recording.reference or ()
         # `segment` does not record its segmenter, but the default's output can be recognised.
         if recording.id in cut and not own_output({"": given}, {"": found.segments}):
             continue
@@ -64,7 +64,7 @@ def from_labels_or_drafts(
         segments = [*found.segments, *ignored]
         sure = found.confidences and [*found.confidences, *[1.0] * len(ignored)]
         progress = Progress(
-            doubts=doubts_about(segments, sure),
+            doubts=doubts_about(segments, sure, near_misses(found)),
             confidences=list(zip(found.segments, found.confidences or (), strict=False)),
         )
         starts[recording.id] = Start(segments, ReviewStatus(drafted_by=(name,)), progress)
@@ -118,28 +118,30 @@ def _written_by_segment(recordings: Sequence[Recording]) -> set[str]:
     """The ids of those whose label file `breathbench segment` wrote, corrected since or not."""
     files = {r.id: (r.label_file, str(r.audio.resolve())) for r in recordings if r.label_file}
     unedited = unedited_outputs(file for file, _ in files.values())
-    folders = {file.parent: None for file, _ in files.values()}
-    ledgers = {folder: OutputFolder(folder) for folder in folders}
+    ledger = functools.cache(OutputFolder)
     return {
         id
         for id, (file, audio) in files.items()
-        if file in unedited or ledgers[file.parent].was_edited(file.name, [audio])
+        if file in unedited or ledger(file.parent).was_edited(file.name, [audio])
     }
 
 
-def _predict(
+def _predictions(
     recordings: Sequence[Recording], segmenter: str | Segmenter | None, pool: Pool
-) -> tuple[str, Mapping[str, Prediction]]:
+) -> Iterator[tuple[Recording, str, Prediction]]:
+    """Each with the segmenter's name."""
     job = Selection(pool).one(segmenter)
     if job.trainable:
         read_model(require_model(job.model, job.segmenter), job.segmenter)
+    by_id = {recording.id: recording for recording in recordings}
     tasks = [
-        Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration), [job]) for r in recordings
+        Task(id, Clip(r.audio, r.fingerprint, r.channel, r.duration, curves=True), [job])
+        for id, r in by_id.items()
     ]
-    predictions = {task.recording: found for task, _, found in predict_all(tasks, pool)}
-    if failures := {id: found.error for id, found in predictions.items() if found.error}:
-        raise PluginError(
-            f"{job.name} failed on {'; '.join(by_reason(failures))}. Choose another segmenter with "
-            "-s, or start with --blank."
-        )
-    return job.name, predictions
+    for task, _, found in predict_all(tasks, pool):
+        if found.error:
+            raise PluginError(
+                f"{job.name} failed on {task.recording}: {found.error}. Choose another segmenter "
+                "with -s, or start with --blank."
+            )
+        yield by_id[task.recording], job.name, found

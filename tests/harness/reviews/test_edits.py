@@ -2,11 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import breathbench as bb
 from breathbench import Segment
-from breathbench.reviews.doubts import differences, doubts_about
+from breathbench.execution.prediction import checked
+from breathbench.reviews.doubts import differences, doubts_about, near_misses
 from breathbench.reviews.folder import Edit
 
 BREATH, MOVED, OTHER = (Segment(2.2, end, "breath") for end in (2.7, 2.8, 2.9))
@@ -93,6 +95,12 @@ def test_doubts():
     ]
     found = doubts_about(*zip(*rows, strict=True), [Segment(5.2, 5.5, "breath")])
     assert [(d.start, d.end) for d in found] == [(1.2, 1.5), (3, 4), (5.2, 5.5), (7.1, 7.15)]
+
+
+def test_a_near_miss_is_a_possible_breath_away_from_those_that_were_found():
+    chances = np.repeat([0, 0.3, 0.9, 0, 0.3, 0, 0.1, 0, 0.4], [50, 20, 30, 50, 30, 20, 50, 45, 5])
+    output = bb.segments_from_probabilities({"breath": chances}, hop=0.01, duration=3)
+    assert near_misses(checked(output, 3, 0, curves=True)) == [(1.495, 1.795, "breath")]
 
 
 def test_disagreements_at_one_place_are_one_decision():

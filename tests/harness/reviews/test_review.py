@@ -35,12 +35,12 @@ def test_drafts_never_pass_for_labels_and_tables_name_their_drafter(recordings, 
     assert listed.to_numpy().tolist() == [[f"p{n}", "draft", "", "stft"] for n in range(3)]
     assert bb.read_labels(out / "p0.TextGrid") == list(bb.segment(recordings / "p0.flac", "stft"))
     for command in (
-        ["run", "--dataset", out, "-s", "stft"],
+        ["run", out, "-s", "stft"],
         ["measure", out, "--out", tmp_path / "measures"],
         ["agree", out, "-s", "stft"],
         ["score", out, out],
         ["score", out / "p0.TextGrid", out / "p0.TextGrid"],
-        ["train", "breathgru", "--dataset", out, "--out", tmp_path / "model"],
+        ["train", out, "-s", "breathgru", "--out", tmp_path / "model"],
     ):
         done = cli(*command)
         assert (done.exit_code, "only drafts" in done.stderr) == (2, True), command
@@ -56,7 +56,7 @@ def test_drafts_never_pass_for_labels_and_tables_name_their_drafter(recordings, 
     ]
     assert ",'=1+0," in (out / "manifest.csv").read_text()
     assert dataset.card.labelled_by == "reviewed by Ann; drafted by stft"
-    done = cli("run", "--dataset", out, "-s", "stft", "-j1", "--out", tmp_path / "result")
+    done = cli("run", out, "-s", "stft", "-j1", "--out", tmp_path / "result")
     assert "1 of 3 recordings are drafts" in done.stderr
     assert "stft (drafter)" in done.stdout
     board = bb.leaderboard(tmp_path / "result")
@@ -200,7 +200,6 @@ def test_a_consensus_takes_over_what_needs_no_decision(make_study, tmp_path):
             ["disputed", "draft", ""],
             ["one", "reviewed", "Ann"],
         ]
-    # Without --from, the recording that neither reviewed must not slip in as part of a consensus.
     assert len(bb.review(tmp_path / "out", serve=False)) == 3
     assert "consensus of first" in bb.load_dataset(tmp_path / "out").card.labelled_by
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 
 import numpy as np
@@ -77,11 +78,10 @@ def visit(browser, opened):
     with ExitStack() as stack:
 
         def open_tab(place):
-            if place not in servers:
-                own = not isinstance(place, str)
-                servers[place] = (
-                    stack.enter_context(serving(opened(place), "Ann")).url if own else place
-                )
+            if isinstance(place, str):
+                servers[place] = place
+            elif place not in servers:
+                servers[place] = stack.enter_context(serving(opened(place), "Ann")).url
             return Tab(context.new_page(), servers[place])
 
         open_tab.asked = asked
@@ -207,8 +207,10 @@ def test_edits_are_saved_by_a_tab_that_closes_at_once(visit, out):
     tab = visit(out)
     tab.press("n b x d")
     tab.page.close()
-    visit(out).saved()
-    assert labels(out) == sorted([*START, (4.5, 4.995, "breath")])
+    deadline, expected = time.monotonic() + 30, sorted([*START, (4.5, 4.995, "breath")])
+    while labels(out) != expected and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert labels(out) == expected
 
 
 def test_a_consensus(visit, make_study, tmp_path):

@@ -96,7 +96,7 @@ def test_a_burst_shows_at_its_time_and_pitch_at_every_zoom(tmp_path):
         assert np.frombuffer(tile, np.float32, 2 * COLUMNS)[1::2].argmax() == column
         cells = np.frombuffer(tile, np.uint8, offset=8 * COLUMNS).reshape(ROWS, COLUMNS)
         assert cells[:, column].max() == cells.max() > 0
-        assert cells[ROWS * 3 // 4, column] == cells.max()
+        assert cells[::-1][ROWS // 4, column] == cells.max()
     sound.close()
 
 
