@@ -65,7 +65,7 @@ class _Sound:
                 clip.setparams((1, 3, self.rate, 0, "NONE", ""))
                 for block in self.blocks(spans):
                     whole = np.rint(block * 2**23).clip(-(2**23), 2**23 - 1).astype("<i4")
-                    clip.writeframesraw(whole.view(np.uint8).reshape(-1, 4)[:, :3].tobytes())
+                    clip.writeframesraw(whole.view("V3,V1")["f0"].tobytes())
 
 
 def measure_recording(
