@@ -15,29 +15,29 @@ from breathbench_plugins.common.filterbank import decibels
 from breathbench_plugins.common.stream import Floats, windows
 
 FILE = "autoencoder.safetensors"
-# The encoder's convolutions: kernel size and dilation. A latent frame hears 13 frames.
+# The encoder's convolutions: kernel size and dilation. The receptive field is 13 frames.
 LAYERS = ((5, 1), (5, 2), (1, 1))
 CONTEXT = sum(size // 2 * dilation for size, dilation in LAYERS)
 _BATCH = 1024
 
 
 def features(bands: Bands) -> Iterator[Floats]:
-    """Each band twice, from about -1 to 1: against the speech level and against its own floor."""
+    """Each band's level relative to speech, then over its own noise floor, scaled to -1..1."""
     floors = np.array([bands.floor(decibels(bands.between(f, f + 1))) for f in CENTRES], np.float32)
     for level in map(decibels, bands.chunks):
-        # The root spends the range on the faint sounds, among which the breaths are.
+        # The square root gives more of the range to faint sounds, such as breaths.
         views = [level.clip(-60, 0) / 30 + 1, np.sqrt((level - floors).clip(0, 40) / 10) - 1]
         # Rounded to half precision, in which training keeps them.
         yield np.concatenate(views, axis=1, dtype=np.float16).astype(np.float32)
 
 
 def traits(bands: Bands) -> Floats:
-    """By frame, what the heuristics ask about: level, rise and voicing."""
+    """Each frame's level, rise and voicing, by which the clusters are named."""
     return np.stack([bands.level(), bands.rise(), bands.voicing()], axis=1)
 
 
 def encode(network: Mapping[str, Floats], values: Floats) -> Floats:
-    """Latent frames for all but the first and last CONTEXT, on the last axis but one."""
+    """The encoder, on (..., frames, features). CONTEXT frames are lost at each end."""
     for layer, (size, dilation) in enumerate(LAYERS):
         weight, bias = (network[f"encoder.{2 * layer}.{part}"] for part in ("weight", "bias"))
         count = values.shape[-2] - (size - 1) * dilation
@@ -80,7 +80,7 @@ class Codebook:
         atomic_write(folder / FILE, safetensors.numpy.save(arrays))
 
     def traits_of(self, bands: Bands) -> Floats:
-        """By trait and frame: the traits of the cluster that the frame falls in."""
+        """The median level, rise and voicing of each frame's cluster, with shape (3, frames)."""
         clusters = []
         for window, kept in windows(features(bands), _BATCH, CONTEXT):
             padded = np.pad(window, ((CONTEXT, CONTEXT), (0, 0)), mode="edge")

@@ -28,7 +28,7 @@ class Network(nn.Module):
         for index, (size, dilation) in enumerate(LAYERS):
             layers += [nn.Conv1d(widths[index], widths[index + 1], size, 1, 0, dilation), nn.ReLU()]
         self.encoder = nn.Sequential(*layers[:-1])
-        # It sees one latent frame, so that each must describe its own moment in full.
+        # Kernels of size 1, so that each frame is rebuilt from its own latent frame alone.
         self.decoder = nn.Sequential(
             nn.Conv1d(latent, _WIDTH, 1), nn.ReLU(), nn.Conv1d(_WIDTH, 2 * COUNT, 1)
         )

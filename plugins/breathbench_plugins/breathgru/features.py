@@ -31,7 +31,7 @@ def features(samples: Samples) -> Frames:
 
 
 def stream_features(blocks: Iterable[Samples]) -> Iterator[Frames]:
-    """The same in chunks. Only the mel bands are kept: the z-score costs a second pass instead."""
+    """`features` in chunks. To save memory, they are derived twice from the stored mel bands."""
     power = pieces(stream_mel_power(blocks, _BANDS), _CHUNK, _CHUNK)
     levels = [decibels(chunk, 1e-10) for chunk in power]
     loudest = max(chunk.max() for chunk in levels)

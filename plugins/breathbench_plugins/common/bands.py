@@ -1,4 +1,4 @@
-"""A recording as power in mel bands, with the levels that make its gain irrelevant."""
+"""A recording's power in mel bands, relative to its speech level so that gain drops out."""
 
 from collections.abc import Callable, Iterable
 
@@ -16,13 +16,13 @@ CENTRES = _CORNERS[1:-1]
 # Percentiles over a recording's frames. Readers pause for more than a twentieth of the time.
 _SPEECH_PERCENTILE = 90
 _FLOOR_PERCENTILE = 5
-# Power this far under the speech level (80 dB) is as good as none.
+# Power this far under the speech level (80 dB) counts as silence.
 _NOTHING = 1e-8
 _CHUNK = 4096  # frames
 
 
 class Bands:
-    """Centred Hann frames of `size` samples, one for each `hop` that is begun."""
+    """Mel band power in centred Hann frames of `size` samples, every `hop` samples."""
 
     def __init__(self, blocks: Iterable[Floats], size: int = 400, hop: int = 160) -> None:
         stream = Stream(blocks)
@@ -52,7 +52,7 @@ class Bands:
         return self.per_frame(lambda power: power[:, first:stop].sum(axis=1))
 
     def floor(self, levels: Floats) -> float:
-        """The noise floor among one level for each frame."""
+        """The noise floor: a low percentile of the frames' `levels`."""
         return float(np.percentile(levels[self.audible], _FLOOR_PERCENTILE))
 
     def level(self) -> Floats:

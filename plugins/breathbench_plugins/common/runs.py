@@ -1,4 +1,4 @@
-"""Tidying frame decisions by how long they last."""
+"""Dropping short runs and filling short gaps in a mask of frames."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""The stock pipeline's scores for less work. pyannote itself joins the windows."""
+"""The stock pipeline's scores, computed faster. pyannote itself joins the windows."""
 
 from pathlib import Path
 
