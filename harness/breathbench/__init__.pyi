@@ -70,3 +70,5 @@ from .workflows.segment import segment as segment
 from .workflows.segment import segment_files as segment_files
 from .workflows.segment import summarise_batch as summarise_batch
 from .workflows.train import train as train
+from .workflows.tune import Tuned as Tuned
+from .workflows.tune import tune as tune

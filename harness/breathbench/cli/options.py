@@ -140,6 +140,30 @@ def scoring(command: Command) -> Command:
     return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), command)
 
 
+def tuning(command: Command) -> Command:
+    """The flags on what tuning aims for."""
+    flags = [
+        click.option(
+            "--metric",
+            metavar="NAME",
+            help="The metric to tune for.  [default: event_f1, or time_f1 for speech]",
+        ),
+        click.option(
+            "--class",
+            "tuned_class",
+            metavar="NAME",
+            help="The class to tune for, or overall.  [default: breath, if it is marked]",
+        ),
+        click.option(
+            "--budget",
+            type=int,
+            metavar="N",
+            help="Settings for a segmenter to try.  [default: 50]",
+        ),
+    ]
+    return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), command)
+
+
 def reading(command: Command) -> Command:
     """The flags on how to read a user's files, handed to the command as one `reading`."""
 

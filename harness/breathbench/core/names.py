@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# Ends the name of a segmenter whose settings the run chose.
+TUNED = " (tuned)"
+
 
 def numbered(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """The names, with a number after each that has been used already."""

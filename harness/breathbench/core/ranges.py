@@ -56,5 +56,9 @@ class Range:
             value = round(low + share * (high - low), digits) + 0.0  # never -0.0
         return type(low)(min(max(value, low), high))
 
+    def spans(self, value: object) -> bool:
+        low, high = self.values[0], self.values[-1]
+        return not self.listed and isinstance(value, int | float) and low <= value <= high
+
     def __str__(self) -> str:
         return ("," if self.listed else "..").join(map(str, self.values))

@@ -10,6 +10,8 @@ from breathbench.core.messages import note
 from breathbench.dataset.manifest import split_of_folder
 from breathbench.dataset.model import TEST, TRAIN, Dataset
 
+DEV = ("dev", "development", "val", "valid", "validation")
+
 
 def folder_splits(files: Iterable[Path], root: Path) -> dict[Path, str | None]:
     """Splits from folders such as `train` and `test`. A `test` folder alone is just a name."""
@@ -21,8 +23,13 @@ def folder_splits(files: Iterable[Path], root: Path) -> dict[Path, str | None]:
     return splits if TRAIN in names or len(names) > 1 else {}
 
 
-def scored_part(dataset: Dataset, split: str | None, *, folds: bool = False) -> Dataset:
-    """The named split, else `test`, else all but `train`. Folds take all that is labelled."""
+def scored_part(
+    dataset: Dataset, split: str | None, *, folds: bool = False, tune: bool = False
+) -> Dataset:
+    """The named split, else `test`, else all but `train`. Folds take all that is labelled.
+
+    With `tune`, that last choice leaves out the dev split too.
+    """
     if split:
         part = dataset.split(split.lower())
     elif folds:
@@ -32,12 +39,29 @@ def scored_part(dataset: Dataset, split: str | None, *, folds: bool = False) -> 
     elif TEST in dataset.splits:
         part = dataset.split(TEST)
     else:
-        part = dataset.only(
-            [r for r in dataset.recordings if r.split != TRAIN] or dataset.recordings
-        )
+        others = [r for r in dataset.recordings if r.split not in (TRAIN, *DEV * tune)]
+        part = dataset.only(others or dataset.recordings)
+    return _labelled(part)
+
+
+def tuning_part(dataset: Dataset, split: str | None = None) -> Dataset:
+    """The named split, else the dev split, else all that is labelled outside `test`."""
+    if split:
+        return _labelled(dataset.split(split.lower()))
+    if dev := [r for r in dataset.recordings if r.split in DEV]:
+        return _labelled(dataset.only(dev))
+    if rest := [r for r in dataset.recordings if r.split != TEST]:
+        return _labelled(dataset.only([r for r in rest if r.reference is not None] or rest))
+    raise InputError(
+        f"{dataset.name} has only a {TEST} split, and settings chosen on it would flatter its "
+        f"scores. Add a dev split, use `run --tune --folds K`, or insist with --split {TEST}."
+    )
+
+
+def _labelled(part: Dataset) -> Dataset:
     if missing := [r.audio.name for r in part.recordings if r.reference is None]:
         raise InputError(
-            f"{dataset.name}: no labels for {listing(missing)}. Add a label file with the same "
+            f"{part.name}: no labels for {listing(missing)}. Add a label file with the same "
             "stem (an empty one if there is nothing to mark), or move the audio out. To cut "
             "unlabelled audio, use `breathbench segment`."
         )

@@ -47,17 +47,19 @@ class TrainingSet:
         """Whether it has this recording's sound or its speaker."""
         return self._holds_audio(recording) or self._holds_speaker(dataset, recording)
 
-    def refuse(self, dataset: Dataset, model: str) -> None:
+    def refuse(
+        self, dataset: Dataset, model: str, use: str = "scored", learnt: str = "trained"
+    ) -> None:
         """Raise an InputError if `dataset` shares audio or speakers with it."""
-        fix = "Score it on other speakers, or cross-validate with --folds."
+        fix = "Use other speakers, or cross-validate with --folds."
         if same := [r.id for r in dataset.recordings if self._holds_audio(r)]:
             raise InputError(
-                f"{model} cannot be scored on audio that it is trained on: {listing(same)} "
+                f"{model} cannot be {use} on audio that it is {learnt} on: {listing(same)} "
                 f"in {dataset.name}. {fix}"
             )
         if known := {r.speaker for r in dataset.recordings if self._holds_speaker(dataset, r)}:
             raise InputError(
-                f"{model} cannot be scored on speakers that it is trained on: "
+                f"{model} cannot be {use} on speakers that it is {learnt} on: "
                 f"{listing(sorted(map(str, known)))} in {dataset.name}. {fix} If these are other "
                 'people with the same ids, give each dataset a corpus = "NAME" in dataset.toml.'
             )

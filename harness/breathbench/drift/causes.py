@@ -7,7 +7,9 @@ import msgspec
 
 from breathbench.core.parameters import shown
 from breathbench.drift.report import Change
-from breathbench.results.model import SegmenterInfo, Setup
+from breathbench.results.model import SegmenterInfo, Setup, Tuning
+
+_ASKED = ("seed", "train", "folds", "adapt", "tune", "budget", "metric", "label")
 
 
 def own_changes(old: SegmenterInfo, new: SegmenterInfo) -> list[Change]:
@@ -19,14 +21,24 @@ def own_changes(old: SegmenterInfo, new: SegmenterInfo) -> list[Change]:
             "weights": (info.weights or "")[:12],
             "training data": "; ".join(info.training_data),
         }
+        | _tuned(info.tuning)
         for info in (old, new)
     )
     return changes(before, after)
 
 
+def _tuned(tuning: Tuning | None) -> dict[str, str]:
+    if tuning is None:
+        return {}
+    return {f"range of {name}": values for name, values in tuning.ranges.items()} | {
+        f"tuned {name}": ", ".join(_text(each.get(name, "default")) for each in tuning.chosen)
+        for name in tuning.ranges
+    }
+
+
 def setup_changes(old: Setup, new: Setup) -> list[Change]:
     before, after = (
-        {key: _text(getattr(setup, key)) for key in ("seed", "train", "folds", "adapt")}
+        {key: _text(getattr(setup, key)) for key in _ASKED}
         | {"unlabelled": _text((at := setup.unlabelled) and (at.registered or at.folder))}
         for setup in (old, new)
     )

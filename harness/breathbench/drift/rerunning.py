@@ -6,6 +6,7 @@ from pathlib import Path
 
 from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.messages import argument
+from breathbench.core.names import TUNED
 from breathbench.core.requirements import require
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import scored_part
@@ -37,14 +38,14 @@ def rerun(
     setup = baseline.setup
     with open_pool(options, RerunOptions) as pool:
         whole = open_location(baseline.dataset.location, options.get("dataset"))
-        scored = scored_part(whole, setup.split, folds=setup.folds is not None)
+        scored = scored_part(whole, setup.split, folds=setup.folds is not None, tune=setup.tune)
         require_dataset(baseline, scored)
         unlabelled = _unlabelled(baseline, options.get("unlabelled"))
         label_files, lost = _label_files(baseline, options.get("predictions", {}))
 
         recorded = [info for info in baseline.segmenters if info.plugin]
         pool.options |= {"plugins": _plugin_files(recorded, pool), "cache": False}
-        selection = Selection(pool, training=setup.train or setup.folds is not None)
+        selection = Selection(pool, training=setup.trains)
         for name, found in selection.registry.segmenters.items():
             # It has vanished only from this install, so the new baseline must not lose it.
             if accept and any(info.plugin == name for info in recorded):
@@ -64,6 +65,10 @@ def rerun(
             adapt=setup.adapt,
             condition=setup.condition,
             seed=setup.seed,
+            tune=setup.tune,
+            metric=setup.metric,
+            label=setup.label,
+            budget=setup.budget,
             **pool.options,
             **asdict(baseline.rule),
         )
@@ -72,7 +77,8 @@ def rerun(
 
 def _job(info: SegmenterInfo) -> Job:
     """With only the parameters that the user set, so that a changed default shows."""
-    return Job(info.plugin or "", given=info.given, name=info.name)
+    name = info.name.removesuffix(TUNED) if info.tuning else info.name
+    return Job(info.plugin or "", given=info.given, name=name)
 
 
 def _unlabelled(baseline: Result, instead: Dataset | str | Path | None) -> Dataset | None:

@@ -49,7 +49,7 @@ def load(job: Job) -> None:
     """Load a segmenter for later calls."""
     os.chdir(job.folder)
     _LOADED[job.key] = segmenter = job.build()
-    _seed(job.seed)
+    seed_generators(job.seed)
     with plugin_context(type(segmenter)):
         segmenter.load(job.device)
 
@@ -57,17 +57,24 @@ def load(job: Job) -> None:
 def predict(key: str, clip: Clip, seed: int) -> Prediction:
     """The prediction of the job with this key, which is loaded."""
     rate = _LOADED[key].sample_rate
+    blocks = blocks_of(clip, rate, seed)
+    if isinstance(blocks, list):
+        return predict_blocks(key, blocks, seed, clip.duration, clip.curves)
+    from breathbench.audio.snr import NoiseMeter
+
+    meter = NoiseMeter(rate)
+    found = predict_blocks(key, meter.passing(blocks), seed, clip.duration, clip.curves)
+    return replace(found, snr_db=meter.snr_db)
+
+
+def blocks_of(clip: Clip, rate: int, seed: int) -> Iterable[Samples]:
+    """A stream, or a list of one block."""
     if clip.duration is None or clip.duration > _HELD_SECONDS:
         from breathbench.audio.reading import stream_audio
-        from breathbench.audio.snr import NoiseMeter
 
         read = partial(stream_audio, clip.audio, rate, channel=clip.channel)
-        blocks = (meter := NoiseMeter(rate)).passing(_degraded(read, clip, rate, seed))
-        return replace(
-            predict_blocks(key, blocks, seed, clip.duration, clip.curves), snr_db=meter.snr_db
-        )
-    # A copy, since one segmenter's changes must not reach the next.
-    return predict_blocks(key, [_held(clip, rate, seed).copy()], seed, clip.duration, clip.curves)
+        return _degraded(read, clip, rate, seed)
+    return [_held(clip, rate, seed).copy()]  # one segmenter's changes must not reach the next
 
 
 def predict_blocks(
@@ -77,14 +84,14 @@ def predict_blocks(
     duration: float | None = None,
     curves: bool = False,
 ) -> Prediction:
-    _seed(seed)  # for each recording, so that the order of the work cannot matter
+    seed_generators(seed)  # for each recording, so that the order of the work cannot matter
     return apply(_LOADED[key], blocks, duration, curves)
 
 
 def fit(job: Job, training: Training, folder: Path) -> None:
     segmenter = cast(TrainableSegmenter, job.build())
     checked_device(training.device)  # it imports torch for a GPU, which is then seeded too
-    _seed(training.seed)
+    seed_generators(training.seed)
     with plugin_context(type(segmenter)):
         segmenter.fit(training, folder)
 
@@ -110,7 +117,7 @@ def checked_device(device: str | None) -> str:
     return device
 
 
-def _seed(seed: int) -> None:
+def seed_generators(seed: int) -> None:
     import numpy as np
 
     random.seed(seed)
@@ -130,7 +137,7 @@ def _decoded(clip: Clip, rate: int) -> Samples:
 def _held(clip: Clip, rate: int, seed: int) -> Samples:
     import numpy as np
 
-    samples = _decoded(clip._replace(condition=None), rate)
+    samples = _decoded(clip._replace(condition=None, curves=False), rate)
     if not clip.condition:
         return samples
     return np.concatenate([samples[:0], *_degraded(lambda: [samples], clip, rate, seed)])

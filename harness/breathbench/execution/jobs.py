@@ -18,6 +18,7 @@ from breathbench.core.parameters import (
     values_of,
 )
 from breathbench.core.segmenter import Segmenter, TrainableSegmenter
+from breathbench.core.stages import decision_parameters
 from breathbench.execution.code_identity import identify
 from breathbench.files.storage import digest, file_digest
 from breathbench.plugins.loader import Plugin, construct, plugin_context, plugin_file
@@ -38,6 +39,8 @@ class Job:
     origin: Plugin | bytes | None = None
     # The parameters that the user set.
     given: dict[str, Any] = field(default_factory=dict)
+    # Those that tuning has changed since.
+    tuned: dict[str, Any] = field(default_factory=dict)
     # As tables show it.
     name: str = ""
     seed: int = 0
@@ -46,6 +49,8 @@ class Job:
     training: bool = False
     # Relative paths count from here, on any machine.
     folder: Path = field(default_factory=Path.cwd)
+    # Where it may keep frames: a folder of the cache, and then a hash of the installed software.
+    frames: Path | None = None
 
     # Why it cannot run.
     error: str | None = None
@@ -69,6 +74,9 @@ class Job:
     cacheable: bool = False
     # A hash of all that it declares to decide its output.
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    # The same without the parameters that only `decide` can read.
+    frames_key: str = ""
+    decision_parameters: frozenset[str] = frozenset()
 
     @property
     def plugin_file(self) -> Path | None:
@@ -78,13 +86,14 @@ class Job:
         """In a worker: a new instance, not yet loaded."""
         if isinstance(self.origin, bytes):
             cls, values = pickle.loads(self.origin)
+            # A run that trains sets the model afterwards.
             model = (
                 {"model": self.given["model"]} if self.trainable and "model" in self.given else {}
             )
-            return construct(cls, values | model)  # a run that trains sets the model afterwards
+            return construct(cls, values | model | self.tuned)
         assert self.origin
         cls = next(cls for cls in load_once(self.origin)[0] if cls.name == self.segmenter)
-        return construct(cls, self.given)
+        return construct(cls, self.given | self.tuned)
 
 
 def job_from_object(segmenter: Segmenter) -> Job:
@@ -98,7 +107,7 @@ def job_from_object(segmenter: Segmenter) -> Job:
             f"{segmenter.name}: workers get only parameters, not {listing(sorted(assigned))}. "
             "Give the class a field with a type, or set it in `load` and pass a new object."
         )
-    given = {k: _plain(v) for k, v in values.items() if v != parameters_of(cls)[k].default}
+    given = {k: plain(v) for k, v in values.items() if v != parameters_of(cls)[k].default}
     file = plugin_file(cls)
     origin = Plugin(file.stem, file=file) if file else cloudpickle.dumps((cls, values))
     return Job(segmenter.name, origin, given)
@@ -122,7 +131,8 @@ def inspect_job(job: Job, worker: Worker) -> Job:
     if missing := [file.name for file in job.files if not file.exists()]:
         return replace(job, error=f"{job.segmenter} lacks its weights: no {listing(missing)}")
     weights = digest([file_digest(file) for file in job.files]) if job.files else None
-    return replace(job, weights=weights, key=digest(job.key, weights, job.device, job.seed))
+    key, frames_key = (digest(k, weights, job.device, job.seed) for k in (job.key, job.frames_key))
+    return replace(job, weights=weights, key=key, frames_key=frames_key)
 
 
 def _unpickle(origin: bytes) -> None:
@@ -154,8 +164,14 @@ def _inspect(job: Job) -> Job:
         files += map(Path, segmenter.weights())
         code, libraries = identify(cls)
     settings = {name: repr(value) for name, value in values.items() if not isinstance(value, Path)}
-    parameters = {name: _plain(value) for name, value in values.items()}
-    chosen_on = cls.settings_chosen_on
+    parameters = {name: plain(value) for name, value in values.items()}
+    chosen_on, decided = cls.settings_chosen_on, decision_parameters(cls)
+    identity = digest(
+        [cls.name, str(job.plugin_file or cls.__module__), cls.__qualname__, code or job.key],
+        job.origin if isinstance(job.origin, bytes) else None,  # a repr can be cut short
+        [name for name, value in values.items() if isinstance(value, Path)],
+        int(segmenter.sample_rate),
+    )
     return replace(
         job,
         summary=(cls.__doc__ or "").strip().partition("\n")[0],
@@ -169,16 +185,13 @@ def _inspect(job: Job) -> Job:
         code=code,
         libraries=libraries,
         cacheable=cls.cacheable and code is not None,
-        key=digest(
-            [cls.name, str(job.plugin_file or cls.__module__), cls.__qualname__, code or job.key],
-            job.origin if isinstance(job.origin, bytes) else None,  # a repr can be cut short
-            settings,
-            [name for name, value in values.items() if isinstance(value, Path)],
-        ),
+        key=digest(identity, settings),
+        frames_key=digest(identity, {k: v for k, v in settings.items() if k not in decided}),
+        decision_parameters=decided,
     )
 
 
-def _plain(value: object) -> Any:
+def plain(value: object) -> Any:
     """Without a plugin's own types, which only a process that imports it could unpickle."""
     if isinstance(value, Path):
         return value

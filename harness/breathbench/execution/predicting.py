@@ -65,6 +65,11 @@ def _predict_each(worker: Worker, batch: list[tuple[Task, Job]]) -> list[Predict
     predictions = []
     for task, job in batch:
         try:
+            if job.frames and not task.clip.condition:
+                from breathbench.execution.sweeping import predict_swept
+
+                predictions.append(predict_swept(worker, job, task.clip))
+                continue
             worker.prepare(in_worker.load, job, job.key)
             arguments = job.key, task.clip, job.seed
             predictions.append(worker.call(in_worker.predict, *arguments, timeout=worker.timeout))

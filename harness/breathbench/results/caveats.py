@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import pandas as pd
 
+from breathbench.core.names import TUNED
+
 
 @dataclass(frozen=True, kw_only=True)
 class Caveats:
@@ -76,7 +78,7 @@ class Caveats:
     def _drafted(self, segmenter: str) -> bool:
         """Other settings of the same segmenter share its habits, so they count too."""
         drafters = (spec.partition(":")[0] for spec in self.drafted_by.split("; "))
-        return segmenter.partition(":")[0] in drafters
+        return segmenter.removesuffix(TUNED).partition(":")[0] in drafters
 
     @property
     def notes(self) -> list[str]:

@@ -34,7 +34,8 @@ def open_location(
 def scored_dataset(result: Result, instead: Dataset | str | Path | None = None) -> Dataset:
     """The recordings that a result scored. An InputError says if they have changed."""
     whole = open_location(result.dataset.location, instead)
-    scored = scored_part(whole, result.setup.split, folds=result.setup.folds is not None)
+    setup = result.setup
+    scored = scored_part(whole, setup.split, folds=setup.folds is not None, tune=setup.tune)
     require_dataset(result, scored)
     return scored
 

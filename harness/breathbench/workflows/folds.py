@@ -1,4 +1,4 @@
-"""Training inside a run: which model learns from what, and is scored on what."""
+"""Which recordings a run learns from, tunes on and scores, and the training itself."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +7,13 @@ from typing import NamedTuple
 from breathbench.core.errors import InputError
 from breathbench.core.messages import progress
 from breathbench.dataset.model import TRAIN, Dataset
-from breathbench.dataset.splits import note_unknown_speakers, speaker_folds, training_part
+from breathbench.dataset.splits import (
+    DEV,
+    note_unknown_speakers,
+    speaker_folds,
+    training_part,
+    tuning_part,
+)
 from breathbench.dataset.training_data import TrainingSet, describe
 from breathbench.execution.code_identity import environment
 from breathbench.execution.in_worker import checked_device
@@ -17,35 +23,63 @@ from breathbench.files import cache
 from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import digest, file_digest
 from breathbench.plugins.worker import Worker
+from breathbench.results.model import Setup
 from breathbench.workflows.train import TrainingData, fit
 
 
 class Fold(NamedTuple):
     training: TrainingData
     scored: Dataset
+    tuning: Dataset | None = None
 
 
 def plan_folds(
-    whole: Dataset, scored: Dataset, unlabelled: Dataset | None, folds: int | None, seed: int
+    whole: Dataset, scored: Dataset, unlabelled: Dataset | None, setup: Setup
 ) -> list[Fold]:
-    """With `folds`, cross-validation by speaker; without, the one fold that the splits give."""
+    """With folds, cross-validation by speaker; without, the one fold that the splits give.
+
+    A model that is to be tuned learns neither from what it is scored on nor from what tunes it,
+    which is the next fold or the dev split.
+    """
     extra = [training_part(unlabelled)] if unlabelled else []
-    if folds is None:
+    if setup.folds is None:
         if TRAIN not in whole.splits:
             raise InputError(
                 f"--train needs a {TRAIN} split, and {whole.name} has none. Add a split column to "
                 "manifest.csv, or cross-validate with --folds K."
             )
-        plan = [Fold(TrainingData(whole.split(TRAIN), extra), scored)]
+        dev = tuning_part(whole) if setup.tune else None
+        plan = [Fold(TrainingData(whole.split(TRAIN), extra), scored, dev)]
     else:
+        if setup.tune and setup.folds < 3:
+            raise InputError(
+                "To train, tune and score on different speakers takes --folds 3 or more."
+            )
         spare = [r for r in whole.recordings if r.reference is None and r.split == TRAIN]
         pool = whole.only([*scored.recordings, *spare])
-        parts = speaker_folds(scored, folds, seed)
-        plan = [
-            Fold(TrainingData(_apart(pool, p), [_apart(d, p) for d in extra]), p) for p in parts
-        ]
+        parts, plan = speaker_folds(scored, setup.folds, setup.seed), []
+        for part, following in zip(parts, [*parts[1:], parts[0]], strict=True):
+            held = [part, following] if setup.tune else [part]
+            data = TrainingData(_apart(pool, *held), [_apart(d, *held) for d in extra])
+            plan.append(Fold(data, part, _others(following, part) if setup.tune else None))
     note_unknown_speakers(whole, *extra)
     return plan
+
+
+def plan_tuning(whole: Dataset, scored: Dataset, setup: Setup) -> list[tuple[Dataset, Dataset]]:
+    """Each part that is scored, with the recordings that tune a segmenter that does not train."""
+    if setup.folds is not None:
+        return [(p, _others(scored, p)) for p in speaker_folds(scored, setup.folds, setup.seed)]
+    if not set(DEV) & set(whole.splits) or set(DEV) & set(scored.splits):
+        raise InputError(
+            f"--tune chooses settings on recordings that it does not score, and {whole.name} has "
+            "no dev split apart from those. Add --folds K to cross-validate by speaker, or give "
+            "some speakers the split dev in manifest.csv and the others test."
+        )
+    TrainingSet.of([dev := tuning_part(whole)]).refuse(scored, "A segmenter", learnt="tuned")
+    if not setup.trains:
+        note_unknown_speakers(whole)
+    return [(scored, dev)]
 
 
 def train_all(wanted: list[tuple[Job, TrainingData]], pool: Pool) -> list[Job]:
@@ -85,7 +119,15 @@ def _key(job: Job, data: TrainingData, setting: str) -> str:
     return digest(job.key, setting, cards, recordings, bool(data.start))
 
 
-def _apart(dataset: Dataset, scored: Dataset) -> Dataset:
-    """Without the scored speakers and audio."""
-    held_out = TrainingSet.of([scored])
+def _others(dataset: Dataset, scored: Dataset) -> Dataset:
+    if not (others := _apart(dataset, scored)).recordings:
+        raise InputError(
+            f"The folds of {dataset.name} hold the same audio, so none can tune another."
+        )
+    return others
+
+
+def _apart(dataset: Dataset, *held: Dataset) -> Dataset:
+    """Without the speakers and the audio that are held out."""
+    held_out = TrainingSet.of(held)
     return dataset.only(r for r in dataset.recordings if not held_out.holds(dataset, r))

@@ -12,6 +12,7 @@ from breathbench.audio.conditions import Condition
 from breathbench.core.errors import InputError, by_reason, listing
 from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note
+from breathbench.core.names import TUNED
 from breathbench.core.segmenter import Segmenter
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import note_part, scored_part
@@ -33,9 +34,10 @@ from breathbench.results.folder import (
 )
 from breathbench.results.model import Result, SegmenterInfo, Setup
 from breathbench.scoring.rule import RuleSettings
-from breathbench.workflows.folds import plan_folds
-from breathbench.workflows.runner import Runner
+from breathbench.workflows.folds import plan_folds, plan_tuning
+from breathbench.workflows.runner import Plan, Runner
 from breathbench.workflows.score import read_predictions
+from breathbench.workflows.searching import objective
 
 CLEAN = "clean"
 
@@ -53,6 +55,11 @@ class Options(RuleSettings, ExecutionOptions, total=False):
     unlabelled: Dataset | str | Path | None
     adapt: bool
     seed: int
+    tune: bool
+    # The flag for `label` is --class.
+    metric: str | None
+    label: str | None
+    budget: int | None
 
 
 def run(
@@ -129,22 +136,30 @@ def _benchmarks(
             unlabelled=location_of(unlabelled) if unlabelled else None,
             adapt=options.get("adapt", False),
             seed=options.get("seed", 0),
+            tune=options.get("tune", False),
         )
-        training = _wants_training(setup)
-        scored = scored_part(whole, setup.split, folds=setup.folds is not None)
-        folds = plan_folds(whole, scored, unlabelled, setup.folds, setup.seed) if training else []
+        _check_training(setup)
+        scored = scored_part(whole, setup.split, folds=setup.folds is not None, tune=setup.tune)
+        aim = options.get("metric"), options.get("label"), options.get("budget")
+        if goal := objective(scored, rule, *aim) if setup.tune else None:
+            setup = replace(setup, metric=goal.metric, label=goal.label, budget=goal.budget)
+        elif aim != (None, None, None):
+            raise InputError("--metric, --class and --budget apply to tuning. Add --tune.")
+        tuning = plan_tuning(whole, scored, setup) if setup.tune else []
+        folds = plan_folds(whole, scored, unlabelled, setup) if setup.trains else []
         outside = _outside_predictions(label_files, whole, scored)
         one = isinstance(segmenters, str | Segmenter) or callable(segmenters)
         wanted = cast("Iterable[SegmenterLike | Job] | None", [segmenters] if one else segmenters)
-        jobs = Selection(pool, seed=setup.seed, training=training).jobs(wanted)
+        jobs = Selection(pool, seed=setup.seed, training=setup.trains).jobs(wanted)
+        names = [job.name + end for job in jobs for end in {"", TUNED * setup.tune}]
         for folder in filter(None, folders):
-            check_destination(folder, [*(job.name for job in jobs), *label_files])
-        if taken := [job.name for job in jobs if job.name in label_files]:
+            check_destination(folder, [*names, *label_files])
+        if taken := [name for name in names if name in label_files]:
             raise InputError(f"--predictions: {listing(taken)} is a segmenter. Use another name.")
         if not jobs and not outside:
             raise InputError("There is nothing to score. Name a segmenter or some predictions.")
         note_part("Scoring", scored, whole)
-        runner, results = Runner(jobs, scored, folds, setup, pool), []
+        runner, results = Runner(jobs, scored, Plan(folds, tuning, goal), setup, pool), []
         for condition, ran in zip(conditions, runner.run(conditions), strict=True):
             rows = [*ran, *outside]
             results.append(assemble(scored, replace(setup, condition=condition), rule, rows))
@@ -173,13 +188,12 @@ def _remove_condition(folder: Path) -> None:
             shutil.rmtree(folder)
 
 
-def _wants_training(setup: Setup) -> bool:
-    if setup.train and setup.folds is not None:
+def _check_training(setup: Setup) -> None:
+    if setup.train and setup.folds is not None and not setup.tune:
         raise InputError("--train uses the train split and --folds makes its own. Choose one.")
-    training = setup.train or setup.folds is not None
-    if not training and (setup.unlabelled or setup.adapt):
-        raise InputError("--unlabelled and --adapt apply to training. Add --train or --folds K.")
-    return training
+    if not setup.trains and (setup.unlabelled or setup.adapt):
+        fix = "--train or --adapt" if setup.tune else "--train or --folds K"
+        raise InputError(f"--unlabelled and --adapt apply to training. Add {fix}.")
 
 
 def _outside_predictions(

@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 @options.source
 @click.option("--train", is_flag=True, help="Train on the dataset's train split first.")
 @click.option("--folds", type=int, metavar="K", help="Cross-validate by speaker.")
+@click.option(
+    "--tune", is_flag=True, help="Tune each segmenter first: on the dev split, or within --folds."
+)
+@options.tuning
 @options.unlabelled
 @options.adapt
 @click.option(
@@ -64,6 +68,7 @@ def command(
         segmenters or None,
         predictions=options.pairs("--predictions", "NAME=DIR", predictions),
         conditions=[*STANDARD * robustness, *conditions],
+        label=rest.pop("tuned_class"),
         **rest,
     )
     click.echo(breathbench.format_scores(scores, output_format), nl=False)

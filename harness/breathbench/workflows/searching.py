@@ -1,0 +1,151 @@
+"""Trying a segmenter's settings on recordings, and choosing among them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from breathbench.core.errors import InputError, PluginError, listing
+from breathbench.core.messages import note, progress
+from breathbench.core.segments import SPEECH
+from breathbench.dataset.model import Dataset, Recording
+from breathbench.execution.candidates import Setting, candidates
+from breathbench.execution.cluster import map_on_cluster
+from breathbench.execution.code_identity import environment
+from breathbench.execution.in_worker import Clip
+from breathbench.execution.jobs import Job, inspect_job
+from breathbench.execution.pool import Pool
+from breathbench.execution.sweeping import Batch, Outcome, Sweep, sweep_each
+from breathbench.files.cache import cache_folder
+from breathbench.scoring.counts import count
+from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Count, event_f1, time_f1
+from breathbench.scoring.rule import Rule
+from breathbench.scoring.scores import checked_metric, scores_from_counts
+
+BUDGET = 50
+
+
+class Objective(NamedTuple):
+    """The score that chooses, and the most settings that a segmenter may try."""
+
+    label: str
+    metric: str
+    rule: Rule
+    budget: int
+    annotated: Sequence[str]
+
+
+def objective(
+    dataset: Dataset, rule: Rule, metric: str | None, label: str | None, budget: int | None
+) -> Objective:
+    """By default the first class that is marked: speech by its time, the others by events."""
+    if budget is not None and budget < 2:
+        raise InputError(f"A budget of {budget} leaves nothing to try but the defaults. Raise it.")
+    marked = count({"": ()}, {"": ()}, rule, "", dataset.annotated).scored_labels
+    label = label or next(iter(marked), "breath")
+    metric = metric or (time_f1 if label == SPEECH else event_f1).name
+    checked_metric(metric, label)
+    if label not in marked:
+        fix = f"Choose --class from: {listing(marked)}." if marked else "Add labels."
+        raise InputError(f"The labels of {dataset.name} give no {label} score to tune. {fix}")
+    return Objective(label, metric, rule, budget or BUDGET, dataset.annotated)
+
+
+class Search:
+    """A job's settings, and each one's counts on each recording. `run_searches` fills those in."""
+
+    def __init__(self, job: Job, goal: Objective, pool: Pool, vary: Mapping[str, Any]) -> None:
+        self.job, self.goal, self.recordings = job, goal, dict[str, Recording]()
+        self.ranges, self.settings = pool.first.call(
+            candidates, job, vary, goal.budget, timeout=pool.first.timeout
+        )
+        self.described = {name: str(each) for name, each in self.ranges.items()}
+        # Recording -> setting -> why it failed there.
+        self.failures: dict[str, dict[int, str]] = defaultdict(dict)
+        # Recording -> count, by setting and class.
+        self._columns: dict[str, dict[str, Count]] = defaultdict(dict)
+
+    def sweeps(self, pool: Pool) -> list[tuple[Sweep, list[int]]]:
+        """The settings in groups that share their frames, each with their indices."""
+        groups = defaultdict(list)
+        for index, setting in enumerate(self.settings):
+            costly = {k: v for k, v in setting.items() if k not in self.job.decision_parameters}
+            groups[repr(costly)].append(index)
+        sweeps = []
+        for indices in groups.values():
+            settings = [self.settings[index] for index in indices]
+            job = self.job_for(settings[0], pool)
+            sweeps.append((Sweep(job, settings, pool.options["cache"]), indices))
+        return sweeps
+
+    def job_for(self, setting: Setting, pool: Pool) -> Job:
+        job = replace(self.job, tuned=setting)
+        return inspect_job(job, pool.first) if setting else job
+
+    def add(self, r: Recording, indices: list[int], outcomes: list[Outcome]) -> None:
+        """Count the outcomes at once, each as if it were a recording, and keep no segments."""
+        by_index = dict(zip(indices, outcomes, strict=True))
+        self.failures[r.id] |= {i: why for i, why in by_index.items() if isinstance(why, str)}
+        found = {str(i): () if isinstance(each, str) else each for i, each in by_index.items()}
+        references = dict.fromkeys(found, r.reference or ())
+        self._counts = count(references, found, self.goal.rule, "", self.goal.annotated)
+        for name, (column,) in self._counts.columns.items():
+            empty = np.zeros((len(self.settings), len(column)), column.dtype)
+            self._columns[r.id].setdefault(name, empty)[indices] = column.T
+
+    def ranked(self, dataset: Dataset) -> pd.DataFrame:
+        """Every metric and event count of the objective's class, on these recordings alone.
+
+        It has a row for each setting, by its index, with the best first. A setting that fails on
+        more recordings comes later, and a tie goes to the earlier one, and so to the defaults.
+        """
+        ids, indices = [r.id for r in dataset.recordings], range(len(self.settings))
+        columns = {
+            name: np.stack([self._columns[id_][name] for id_ in ids], axis=-1)
+            for name in self._counts.columns
+        }
+        counts = replace(self._counts, segmenters=[*map(str, indices)], columns=columns)
+        scores = scores_from_counts(counts, self.goal.rule)
+        scores = scores[scores["label"] == self.goal.label]
+        table = pd.DataFrame(
+            scores["value"].to_numpy().reshape(len(indices), -1), columns=[*METRICS]
+        )
+        table[[*EVENT_COUNTS]] = scores[[*EVENT_COUNTS]].to_numpy()[:: len(METRICS)]
+        table["failures"] = [sum(index in self.failures[id_] for id_ in ids) for index in indices]
+        if table["failures"].min() == len(ids):
+            raise PluginError(f"tuning failed: {self.failures[ids[0]][0]}")
+        merit = METRICS[self.goal.metric].merit(table[self.goal.metric].to_numpy())
+        return table.iloc[np.lexsort([np.nan_to_num(-merit, nan=np.inf), table["failures"]])]
+
+
+def run_searches(searches: Sequence[Search], pool: Pool) -> None:
+    """Try each search's settings on its recordings."""
+    frames = cache_folder("frames") / environment()
+    # A recording is decoded once for a round, which has one group of settings from each search.
+    work: dict[tuple[int, str], list[tuple[Search, Sweep, list[int]]]] = defaultdict(list)
+    for search in searches:
+        search.job = replace(search.job, frames=frames if search.job.cacheable else None)
+        for round_, (sweep, indices) in enumerate(search.sweeps(pool)):
+            for id_ in search.recordings:
+                work[round_, id_].append((search, sweep, indices))
+    recordings = {id_: r for search in searches for id_, r in search.recordings.items()}
+    batches = []
+    for key in sorted(work, key=lambda key: (key[0], -recordings[key[1]].duration)):
+        r = recordings[key[1]]
+        clip = Clip(r.audio, r.fingerprint, r.channel, r.duration)
+        batches.append(Batch(key, clip, [sweep for _, sweep, _ in work[key]]))
+    share_out = partial(map_on_cluster, pool.options) if pool.options["scheduler"] else pool.map
+    finished = share_out(sweep_each, batches) if batches else ()
+    for batch, found in progress(finished, "Tuning", len(batches)):
+        for (search, _, indices), outcomes in zip(work[batch.key], found, strict=True):
+            search.add(recordings[batch.key[1]], indices, outcomes)
+    for search in searches:
+        if failed := {i: why for by in search.failures.values() for i, why in by.items()}:
+            note(
+                f"{search.job.name}: {len(failed)} of {len(search.settings)} settings failed on "
+                f"some recording: {failed[min(failed)]}"
+            )
