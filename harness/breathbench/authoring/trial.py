@@ -16,6 +16,7 @@ from breathbench.dataset.model import TRAIN
 from breathbench.execution import in_worker
 from breathbench.execution.jobs import Job
 from breathbench.execution.prediction import Prediction
+from breathbench.execution.sweeping import predict_in_stages
 from breathbench.files.guard import OutputFolder
 from breathbench.plugins.worker import Worker, WorkerError
 from breathbench.workflows.train import TrainingData, fit
@@ -23,6 +24,8 @@ from breathbench.workflows.train import TrainingData, fit
 _ODD_BLOCK = 4099
 _RANDOM_OR_STATE = "Seed a generator of your own in segment(), and keep no state between calls."
 _BLOCKS = "Where the blocks are cut must not matter to segment_blocks()."
+_IN_STAGES = "same output in two stages"
+_STAGES = "Pass all that decide() needs from the audio in the frames."
 _PROCESS = "Look for randomness in load(), or for the order of a set."
 
 
@@ -60,6 +63,8 @@ class Trial:
                     if not twice.passed:  # the others would fail too, and blame the wrong cause
                         return
                     yield self._same(worker, "same output in blocks", _BLOCKS, _ODD_BLOCK)
+                    if self._job.decision_parameters:
+                        yield self._same(worker, _IN_STAGES, _STAGES)
                 with closing(Worker()) as worker:
                     self._check = "same output in a new process"
                     self._load(worker)
@@ -109,6 +114,8 @@ class Trial:
         blocks = np.split(samples, range(block, samples.size, block)) if block else [samples]
         arguments = self._job.key, blocks, next(self._seeds)
         try:
+            if self._check == _IN_STAGES:
+                return worker.call(predict_in_stages, self._job, blocks, timeout=self._timeout)
             return worker.call(in_worker.predict_blocks, *arguments, timeout=self._timeout)
         except WorkerError:  # the loaded segmenter is gone, so no further check can run
             raise

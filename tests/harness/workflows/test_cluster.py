@@ -59,6 +59,11 @@ def test_a_cluster_scores_the_same_even_when_a_worker_is_killed(cluster, corpus,
     assert str(os.getpid()) not in calls()
     assert not remote["failures"].any()
     assert remote.equals(breathbench.run(*arguments, jobs=1, **options))
+    tuning = {"tune": True, "folds": 2, "budget": 5, "label": "speech", "cache": False}
+    remote = breathbench.benchmark(corpus, "stft", scheduler=address, **tuning)
+    local = breathbench.benchmark(corpus, "stft", jobs=1, **tuning)
+    assert (remote.segmenters, remote.predictions) == (local.segmenters, local.predictions)
+    assert not remote.failed
 
 
 def test_a_killed_run_leaves_no_worker_and_a_run_says_when_it_has_none(
