@@ -34,7 +34,7 @@ def breathing(samples: Samples, teacher: Segmentation) -> list[Segment]:
     kinds = np.where(uniform_filter1d(level, 9) > _QUIET, IGNORE, BACKGROUND)
     if np.percentile(level, 90) < _CLEAR:  # the breaths are lost in the floor
         kinds[:] = IGNORE
-    _mark_breaths(kinds, level, periodicity(samples) > 0.65, depth=25, shortest=10)
+    _mark_breaths(kinds, level, periodicity(samples) > 0.65, depth=25, shortest=16)
     return _segments(_reviewed(kinds, teacher, BREATH), samples)
 
 
@@ -90,9 +90,11 @@ def speaking(samples: Samples, teacher: Segmentation) -> list[Segment]:
         before = np.flatnonzero(kinds[max(a - 7, 0) : a] == SPEECH)
         if before.size and b - a < 25 and not (kinds[b : b + 20] == SPEECH).any():
             kinds[max(a - 7, 0) + before[-1] : b] = SPEECH  # the last word's final t or k
+        elif before.size and _only_falls(level[a:b]):
+            kinds[a:b] = IGNORE  # an echo, or the word's own air
         else:
-            onset = a + _onset(level[a:b])
-            kinds[a:onset], kinds[onset:b] = BACKGROUND, BREATH
+            kinds[a:b] = BACKGROUND
+            kinds[a + _onset(level[a:b], 10) : b - _onset(level[a:b][::-1], 14)] = BREATH
     return _segments(kinds, samples)
 
 
@@ -117,14 +119,20 @@ def _coughs(loudness: Track, level: Track) -> NDArray[np.bool_]:
     return coughs
 
 
-def _onset(level: Track) -> int:
-    """Where a breath has risen out of the pause, past any echo of the last word."""
+def _only_falls(level: Track) -> bool:
+    smooth = median_filter(level, 5, mode="nearest")
+    rise = (smooth - np.minimum.accumulate(smooth)).max()
+    return bool(rise < 2 and smooth[0] - smooth[-1] > 6)
+
+
+def _onset(level: Track, depth: float) -> int:
+    """Where a breath has risen to within `depth` of its top, past any echo of the last word."""
     third = len(level) // 3
     valley = int(level[: third + 1].argmin())
     top = np.percentile(level[valley:], 80)
     if top - level[valley] < 3:
         return 0
-    threshold = max(top - 10, level[valley] + 0.35 * (top - level[valley]))
+    threshold = max(top - depth, level[valley] + 3.5 / depth * (top - level[valley]))
     return min(valley + int(np.argmax(median_filter(level, 5)[valley:] >= threshold)), third)
 
 

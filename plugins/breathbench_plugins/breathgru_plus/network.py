@@ -8,23 +8,27 @@ from torch import nn
 from breathbench_plugins.neural.graph import Graph
 from breathbench_plugins.neural.layers import Network
 
+_MOMENTUM = 0.02  # of the batch norms: low, since one batch is little like the next
 _STRIDE = 4
 _CONTEXT = 32  # channels that the recurrent layers hand to each frame
 
 
-def build(**architecture: int) -> Network:
-    return ConvLSTM(**architecture) if architecture else ConvGRU()
+def build(bands: int | None = None, kept_coughs: bool = False) -> Network:
+    """The network that a model's settings describe."""
+    if bands is None:
+        return ConvGRU()
+    return KeptCoughs(ConvLSTM(bands), ConvLSTM(bands)) if kept_coughs else ConvLSTM(bands)
 
 
 def _block(inputs: int, outputs: int, width: int, stride: int = 1) -> nn.Sequential:
     convolution = nn.Conv1d(inputs, outputs, width, stride, padding=width // 2)
-    return nn.Sequential(convolution, nn.BatchNorm1d(outputs), nn.ReLU())
+    return nn.Sequential(convolution, nn.BatchNorm1d(outputs, momentum=_MOMENTUM), nn.ReLU())
 
 
 def _block_2d(inputs: int, outputs: int, height: int, stride: int) -> nn.Sequential:
     """Halves the bands."""
     convolution = nn.Conv2d(inputs, outputs, (3, height), (stride, 2), (1, height // 2))
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs, momentum=_MOMENTUM), nn.ReLU())
 
 
 class _TwoRates(Network):
@@ -86,6 +90,29 @@ class ConvLSTM(_TwoRates):
         image = graph.permute(graph.op("Reshape", features, [0, 0, 2, -1]), 0, 2, 1, 3)
         found = graph.permute(graph.layer(self.patterns, image), 2, 0, 3, 1)
         return graph.layer(self.down, graph.op("Reshape", found, [0, 0, -1]))
+
+
+class KeptCoughs(Network):
+    """The probability of a cough comes from `original`, and `adapted` shares out the rest.
+
+    A network that goes on learning without any cough to hear soon forgets them.
+    """
+
+    def __init__(self, adapted: Network, original: Network) -> None:
+        super().__init__()
+        self.adapted, self.original = adapted, original
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        others, cough = self.original(features).split(3, dim=2)
+        shares = self.adapted(features)[..., :3].log_softmax(dim=2)
+        return torch.cat([shares, cough - others.logsumexp(dim=2, keepdim=True)], dim=2)
+
+    def trace(self, graph: Graph, features: str) -> str:
+        new, old = (network.trace(graph, features) for network in (self.adapted, self.original))
+        shares = graph.op("LogSoftmax", graph.op("Gather", new, [0, 1, 2], axis=2))
+        others = graph.op("ReduceLogSumExp", graph.op("Gather", old, [0, 1, 2], axis=2), axes=[2])
+        odds = graph.op("Sub", graph.op("Gather", old, [3], axis=2), others)
+        return graph.op("Concat", shares, odds, axis=2)
 
 
 class ConvGRU(_TwoRates):

@@ -1,6 +1,7 @@
 """Supervised training on augmented excerpts, then self-training on confident frames."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from breathbench_plugins.breathgru_plus import BreathGRUPlus
 from breathbench_plugins.breathgru_plus.augmentation.batches import Batches
 from breathbench_plugins.breathgru_plus.augmentation.sources import Source
 from breathbench_plugins.breathgru_plus.inference import bands_of, listen
-from breathbench_plugins.breathgru_plus.network import build
+from breathbench_plugins.breathgru_plus.network import KeptCoughs, build
 from breathbench_plugins.neural.decoder import Duration
 from breathbench_plugins.neural.model import LABELS, Model, Settings, save_model
 from breathbench_plugins.neural.optimiser import optimise, seeded, step_count
@@ -28,7 +29,7 @@ from breathbench_plugins.neural.targets import (
     unannotated,
 )
 
-_ARCHITECTURE = {"bands": 64}
+_BANDS = 64
 _CONFIDENT = 0.9
 
 
@@ -39,11 +40,15 @@ def fit(options: BreathGRUPlus, training: breathbench.Training, folder: Path) ->
         rest = BACKGROUND | unannotated(training)
     else:
         with seeded(training.seed, 0):
-            network = build(**_ARCHITECTURE)
-        settings = Settings(options.name, _ARCHITECTURE, [Duration()] * len(LABELS))
+            network = build(_BANDS)
+        settings = Settings(options.name, {"bands": _BANDS}, [Duration()] * len(LABELS))
         # Pasted breaths can teach that class without labels, but nothing can teach speech.
         rest = BACKGROUND | unannotated(training) & BREATH
+    original = deepcopy(network)
+    if isinstance(network, KeptCoughs):
+        network, original = network.adapted, network.original
     bands = bands_of(settings.architecture)
+    # To a three-class model, a cough is what unlabelled time is.
     cough = COUGH if len(settings.durations) == len(LABELS) else 0
     rooms = breathbench.load_dataset(options.rooms).recordings if options.rooms else ()
     echoes = [breathbench.read_audio(room.audio) for room in rooms]
@@ -80,7 +85,10 @@ def fit(options: BreathGRUPlus, training: breathbench.Training, folder: Path) ->
             ]
             learn(1 + number, labelled + guessed, options.epochs / 3, f"Round {number}")
     durations = fit_durations((source.targets for source in labelled), settings.durations)
-    save_model(folder, network, Settings(options.name, settings.architecture, durations))
+    architecture = {"bands": bands} if cough else {}
+    if training.start and cough and not any((s.targets == COUGH).any() for s in labelled):
+        network, architecture["kept_coughs"] = KeptCoughs(network, original), True
+    save_model(folder, network, Settings(options.name, architecture, durations))
 
 
 def _confident(posteriors: Frames) -> Targets:

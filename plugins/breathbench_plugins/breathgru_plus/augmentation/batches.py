@@ -27,7 +27,7 @@ from breathbench_plugins.neural.spectrum import STEP, Frames
 from breathbench_plugins.neural.targets import BACKGROUND, BREATH, COUGH, SPEECH, Targets
 
 # Frames in an excerpt, up to a whole window. A few sizes, so that torch can reuse its plans.
-_LENGTHS = (100, 200, 300, 400, 400, 600, 600, 800, 800)
+_LENGTHS = (30, 100, 200, 200, 300, 400, 400, 400, 600, 600, 600, 800, 800, 800)
 _LONGEST = max(_LENGTHS) * STEP
 # The loss of a false alarm in noise alone, and of a missed breath or cough, against others.
 _NOISE_WEIGHT, _EVENT_WEIGHT = 4, 1.5
@@ -66,9 +66,9 @@ class Batches:
         )
 
     def draw(self, random: Random, total: float) -> list[Excerpt]:
-        """Excerpts of one length, with about `total` frames in all."""
+        """Excerpts of one length, with up to about `total` frames in all."""
         frames = choice(random, _LENGTHS)
-        drawn = [self._excerpt(random, frames) for _ in range(math.ceil(total / frames))]
+        drawn = [self._excerpt(random, frames) for _ in range(math.ceil(total / max(frames, 150)))]
         rows = features(np.stack([power for power, _ in drawn]))
         return [Excerpt(row, t, _weights(t)) for row, (_, t) in zip(rows, drawn, strict=True)]
 

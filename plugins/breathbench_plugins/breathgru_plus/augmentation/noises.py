@@ -48,10 +48,12 @@ def draw_noise(random: Random, length: int, real: Sequence[Clip]) -> Samples:
         sound += _tones(random, length) * log_uniform(random, 0.5, 30)
     if random.random() < 0.3:
         sound += _knocks(random, length) * log_uniform(random, 1, 60)
-    if random.random() < 0.15:
+    if random.random() < 0.2:
         sound += _rustle(random, length) * log_uniform(random, 0.5, 10)
     if random.random() < 0.1:
         sound += gusts(random, length, log_uniform(random, 50, 200)) * log_uniform(random, 1, 30)
+    if random.random() < 0.1:
+        sound += bumps(random, length) * log_uniform(random, 1, 30)
     if random.random() < 0.1:  # a machine repeats itself
         sound = np.resize(sound[-int(log_uniform(random, 0.1, 1) * RATE) :], length)
     if random.random() < 0.2:
@@ -88,14 +90,28 @@ def gusts(random: Random, length: int, corner: float) -> Samples:
     return at_level(coloured_noise(random, length, spectrum) * amplitude(level), 1)
 
 
+def bumps(random: Random, length: int) -> Samples:
+    """A microphone that is worn or handled: rumble, in which thuds stand out. At unit level."""
+    jolts = np.maximum(wander(random, length, int(length / RATE * log_uniform(random, 3, 20))), 0)
+    rumble = gusts(random, length, log_uniform(random, 25, 150))
+    return at_level(rumble * amplitude(jolts * random.uniform(2, 12)), 1)
+
+
 def _rustle(random: Random, length: int) -> Samples:
     """Paper, cloth, water or a creak: bouts of tiny clicks, as restless as speech but unvoiced."""
     sound, rate = np.zeros(length, np.float32), log_uniform(random, 15, 600)
     for _ in range(random.integers(1, 4)):
         bouts = wander(random, length, int(length / RATE * log_uniform(random, 1, 10)))
-        clicks = random.random(length, np.float32) < rate / RATE * (bouts > random.uniform(-1, 1))
-        strengths = random.standard_normal(length, np.float32) ** 3 * amplitude(4 * bouts)
-        sound += at_level(filtered(clicks * strengths, colouring(random, 9)), 1)
+        if random.random() < 0.3:  # a creak's clicks are regular, and slower than a voice's
+            pace = log_uniform(random, 10, 60) * amplitude(2 * bouts)
+            count = np.cumsum(pace / RATE, dtype=float)
+            clicks = np.diff(count.astype(int), prepend=0).astype(np.float32)
+        else:
+            clicks = random.standard_normal(length, np.float32) ** 3
+            clicks *= random.random(length, np.float32) < rate / RATE
+        clicks *= amplitude(4 * bouts) * (bouts > random.uniform(-1, 1))
+        ringing = amplitude(random.normal(0, 4, len(OCTAVES)))
+        sound += at_level(filtered(clicks, colouring(random, 9) * ringing), 1)
     return at_level(sound, 1)
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from breathbench import Samples
 from breathbench_plugins.breathgru_plus.augmentation.channel import in_room
 from breathbench_plugins.breathgru_plus.augmentation.events import draw_breath, draw_event
+from breathbench_plugins.breathgru_plus.augmentation.noises import bumps
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
+    FREQUENCIES,
     OCTAVES,
     Random,
     amplitude,
@@ -53,12 +56,14 @@ class Scenes:
     def altered(self, random: Random, frames: int) -> Scene:
         speed = log_uniform(random, 0.82, 1.25) if random.random() < 0.6 else 1
         needed, kind = int(frames * speed) + 2, random.random()
-        source, start = (self._wordless if kind < 0.25 else self._speech).draw(random, needed)
-        if kind < 0.52 or not source.phrases:
+        source, start = (self._wordless if kind < 0.22 else self._speech).draw(random, needed)
+        if kind < 0.5 or not source.phrases:
             scene = _excerpt(random, source, start, needed)
+            if source.phrases and random.random() < 0.3:
+                scene = _out_of_breath(random, scene)
         elif kind < 0.55:
             scene = self._breathing(random, needed)
-        elif kind < 0.83:
+        elif kind < 0.8:
             scene = self._reading(random, source, needed)
         else:
             scene = self._conversation(random, source, needed)
@@ -121,10 +126,15 @@ class Scenes:
         return labelled_as(faded(at_level(sound, level), STEP // 2), BACKGROUND)
 
     def _breathing(self, random: Random, frames: int) -> Scene:
+        """Breaths alone, or between bouts of coughs that are far louder."""
         longest_gap, parts = log_uniform(random, 15, 300), list[Scene]()
+        coughing = amplitude(random.uniform(10, 45)) * (random.random() < 0.5)
         while sum(len(part.targets) for part in parts) < frames:
             breath = draw_breath(random, self._breaths, round(log_uniform(random, 25, 200)))
             parts += [_gap(random, 6, longest_gap), breath.times(amplitude(random.normal(0, 5)))]
+            for _ in range(random.integers(1, 4) if coughing and self._coughs else 0):
+                cough = draw_event(random, choice(random, self._coughs))
+                parts += [_gap(random, 5, 40), cough.times(coughing)]
         sound, targets = joined(parts, frames)
         tone = at_level(coloured_noise(random, len(sound), colouring(random, 5)), 1)
         return Scene(sound + tone * np.float32(amplitude(random.uniform(-50, -18))), targets)
@@ -135,13 +145,17 @@ class Scenes:
         level = amplitude(random.uniform(-45, -15))
         sound = at_level(coloured_noise(random, frames * STEP, slope), level)
         targets, hiss = np.full(frames, BACKGROUND, np.uint8), rms(np.diff(sound))
+        if random.random() < 0.6:
+            sound += bumps(random, len(sound)) * np.float32(amplitude(random.uniform(-20, 5)))
         wait, longest = (400, 100) if random.random() < 0.3 else (90, 900)  # a lull, or a debate
         at = int(random.integers(frames)) * (random.random() < wait / 400)
         while at < frames - 10 and source.phrases:
             length = round(log_uniform(random, 25, longest))
             voice, said = joined([_turn(random, source, length)], frames - at)
-            voice = filtered(faded(voice, 2 * STEP), colouring(random, 3))
-            voice *= amplitude(random.uniform(-12, 4))
+            response = colouring(random, 3) * amplitude(random.uniform(-14, 4))
+            if random.random() < 0.2:  # a murmur, or a voice that is turned away
+                response /= 1 + (FREQUENCIES / log_uniform(random, 400, 2500)) ** 2
+            voice = filtered(faded(voice, 2 * STEP), response)
             labels, stop = _bridged(said.copy(), _PAUSE_IN_TURN, None), at + len(said)
             for a, b in runs(said == BREATH):  # one that stands out is still a breath
                 if rms(np.diff(voice[a * STEP : b * STEP])) > 4 * hiss:
@@ -179,6 +193,15 @@ def _excerpt(random: Random, source: Source, start: int, frames: int) -> Scene:
         before, after = np.split(tone, [STEP * int(random.integers(missing + 1))])
         scene = joined([labelled_as(before, BACKGROUND), scene, labelled_as(after, BACKGROUND)])
     return scene.times(1 / source.level)
+
+
+def _out_of_breath(random: Random, scene: Scene) -> Scene:
+    """Its breaths are made louder where they are, so that no splice marks them."""
+    share = uniform_filter1d((scene.targets == BREATH).astype(np.float32), 5)
+    loudest = np.abs(scene.sound.reshape(-1, STEP)[share > 0]).max(initial=1e-6)
+    gain = min(amplitude(random.uniform(4, 28)), max(6 / loudest, 1))
+    gains = uniform_filter1d(np.repeat(np.float32(gain) ** share, STEP), STEP)
+    return Scene(scene.sound * gains, scene.targets)
 
 
 def _phrase(random: Random, source: Source, length: int) -> Scene:
