@@ -18,6 +18,14 @@ class BreathGRUPlus(breathbench.TwoStageSegmenter, breathbench.TrainableSegmente
     adaptable = True
     training_requires = ("onnx", "torch")
     preference = 1
+    settings_chosen_on = (
+        "held-out training speakers",
+        "demo",
+        "respiro-dev",
+        "phone-dev",
+        "coswara-dev",
+        "meetings-dev",
+    )
 
     sensitivity: float = parameter(
         0.0,

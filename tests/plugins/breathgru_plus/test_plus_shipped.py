@@ -120,3 +120,10 @@ def test_deep_breathing_is_not_speech(segmenter, shared):
     found = segmenter.segment(samples)
     assert seconds(found, "breath") > 2
     assert seconds(found, "speech") < 0.05 * len(samples) / 16_000
+
+
+def test_an_unheard_persons_coughs_are_coughs(segmenter, shared):
+    samples = breathbench.read_audio(shared / "data/coswara-app-samples/cough-heavy.mp3")
+    found = segmenter.segment(samples)
+    assert sum(segment.label == "cough" for segment in found) >= 3
+    assert seconds(found, "speech") == 0

@@ -17,6 +17,7 @@ from breathbench_plugins.neural import optimiser
 from breathbench_plugins.neural.model import Model, Settings, save_model
 from breathbench_plugins.neural.store import temporary_store
 from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, COUGH, SPEECH, frame_targets
+from recipes.data import TEACHER
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +77,10 @@ def test_augmentation_keeps_targets_on_their_sounds():
     assert np.median(agreement) > 0.98
 
 
-@pytest.mark.parametrize(("architecture", "width"), [({}, 96), ({"bands": 64}, 128)])
+@pytest.mark.parametrize(
+    ("architecture", "width"),
+    [({}, 96), ({"bands": 64}, 128), ({"bands": 64, "kept_coughs": True}, 128)],
+)
 def test_the_saved_network_is_the_torch_network_at_any_length(architecture, width, tmp_path):
     torch.manual_seed(0)
     network = build(**architecture)
@@ -109,3 +113,51 @@ def test_adapting_learns_a_new_convention_and_keeps_the_unmarked_class(
     before, after = (scores(BreathGRUPlus(model=m), halves) for m in (None, tmp_path))
     assert after["breath", "time_iou"] > before["breath", "time_iou"] + 0.1
     assert scores(BreathGRUPlus(model=tmp_path), reading)["speech", "time_f1"] > 0.9
+
+
+def adapted(start, example, folder):
+    """The segmentations of the example before and after adapting on it."""
+    BreathGRUPlus(epochs=0, batch=4).fit(Training([example], start=start), folder)
+    for segmenter in (BreathGRUPlus(model=start), BreathGRUPlus(model=folder)):
+        segmenter.load()
+        yield segmenter.segment(example.read())
+
+
+def test_adapting_without_coughs_keeps_them_however_often(reading, tmp_path, monkeypatch):
+    monkeypatch.setattr(optimiser, "LEAST_STEPS", 3)
+    start = BreathGRUPlus.shipped_model
+    for folder in (tmp_path / "once", tmp_path / "twice"):
+        folder.mkdir()
+        before, after = (found.probabilities for found in adapted(start, reading, folder))
+        np.testing.assert_allclose(after["cough"], before["cough"], rtol=1e-3, atol=1e-7)
+        assert np.abs(after["breath"] - before["breath"]).max() > 0.01
+        start = folder
+
+
+def test_adapting_with_coughs_changes_them(reading, tmp_path, monkeypatch):
+    monkeypatch.setattr(optimiser, "LEAST_STEPS", 3)
+    with_cough = replace(reading, segments=[*reading.segments, Segment(0, 0.2, "cough")])
+    before, after = adapted(BreathGRUPlus.shipped_model, with_cough, tmp_path)
+    assert not np.allclose(after.probabilities["cough"], before.probabilities["cough"], rtol=0.05)
+
+
+def test_a_three_class_model_of_the_first_release_can_be_adapted(reading, tmp_path, monkeypatch):
+    monkeypatch.setattr(optimiser, "LEAST_STEPS", 3)
+    with_cough = replace(reading, segments=[*reading.segments, Segment(0, 0.2, "cough")])
+    before, after = (found.probabilities for found in adapted(TEACHER, with_cough, tmp_path))
+    assert set(after) == {"speech", "breath"}
+    assert np.abs(after["breath"] - before["breath"]).max() > 0.01
+    assert scores(BreathGRUPlus(model=tmp_path), reading)["breath", "event_f1"] > 0.8
+
+
+def test_training_on_the_processor_leaves_a_visible_gpu_alone(monkeypatch):
+    def driver_too_old(*_):
+        raise RuntimeError("The NVIDIA driver on your system is too old")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_rng_state", driver_too_old)
+    with pytest.raises(RuntimeError, match="too old"), torch.random.fork_rng(device_type="cuda"):
+        pass
+    with optimiser.seeded(0, 0, "cpu") as random:
+        assert random.random() < 1
