@@ -48,7 +48,7 @@ def doubts_about(
     for (start, end, label), sure in zip(segments, confidences or [1] * len(segments), strict=True):
         if sure < _CONFIDENT:
             found.append(Doubt(start, end, (label,), f"The segmenter is unsure of this {label}"))
-        elif label == BREATH and not _SHORTEST <= end - start <= _LONGEST:
+        elif label == BREATH and not _SHORTEST <= round(end - start, 6) <= _LONGEST:
             found.append(Doubt(start, end, (label,), f"This breath lasts {end - start:.2f} s"))
     ignored = [(start, end) for start, end, label in segments if label == IGNORE]
     found = [d for d in found if not any(a <= d.start and d.end <= b for a, b in ignored)]
@@ -95,7 +95,7 @@ def _empty_pauses(segments: Sequence[Segment]) -> Iterator[Doubt]:
     ordered = sorted(segments)
     reached = accumulate((end for _, end, _ in ordered), max)
     for ((_, _, before), (end, _, after)), start in zip(pairwise(ordered), reached, strict=False):
-        if before == after == SPEECH and end - start >= _LONG_PAUSE:
+        if before == after == SPEECH and round(end - start, 6) >= _LONG_PAUSE:
             yield Doubt(start, end, (BREATH,), f"A pause of {end - start:.2f} s has no breath")
 
 

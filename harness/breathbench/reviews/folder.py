@@ -13,7 +13,7 @@ from typing import Literal
 
 from breathbench.core.segments import Segment, checked_segment
 from breathbench.dataset.card import read_card
-from breathbench.dataset.model import Recording
+from breathbench.dataset.model import Recording, ReviewStatus
 from breathbench.dataset.review_record import read_record, write_record
 from breathbench.files.storage import atomic_write, file_digest, read_versioned, to_json
 from breathbench.files.text import read_bytes
@@ -39,6 +39,8 @@ class Edit:
     status: Literal["draft", "reviewed"] | None = None
     # Stop offering to restore the edits that another program saved over.
     keep_file: bool = False
+    # That of the `Progress` on which it was made.
+    start: str = ""
 
 
 @dataclass
@@ -46,6 +48,8 @@ class Progress:
     """What the page knows of a recording besides its labels. Only the page needs it."""
 
     format: int = FORMAT
+    # New whenever the labels start afresh, so that a browser's old edits do not reach them.
+    start: str = ""
     doubts: list[Doubt] = field(default_factory=list)
     # The draft's events, each with its confidence.
     confidences: list[tuple[Segment, float]] = field(default_factory=list)
@@ -102,7 +106,7 @@ class ReviewFolder:
     def apply(self, name: str, edit: Edit) -> list[str]:
         """Save an edit. Returns what its rater should be told."""
         progress, present = self.progress(name), set(self.segments(name))
-        if edit.id in progress.edits:
+        if edit.id in progress.edits or (edit.start and progress.start not in ("", edit.start)):
             return []
         duration = self.recordings[name].duration
         add = {s for row in edit.add if (s := checked_segment(*row, duration)).end > s.start}
@@ -142,7 +146,8 @@ class ReviewFolder:
         record = read_record(self.path)
         changed = dict(record)
         for name in names:
-            new = replace(record[name], status=status or record[name].status)
+            old = record.get(name, ReviewStatus())
+            new = replace(old, status=status or old.status)
             raters = dict.fromkeys(filter(None, (*new.reviewed_by, rater.strip())))
             changed[name] = replace(new, reviewed_by=tuple(raters) if new.reviewed else ())
         if changed != record:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -30,6 +32,8 @@ def open_review(
 ) -> ReviewFolder:
     """`start` gives labels, by id, for recordings that have no file yet. Others stay untouched."""
     check_destination(out, REVIEW_RECORD, "review")
+    if odd := [r.audio for r in dataset.recordings if re.search("[\ud800-\udfff]", str(r.audio))]:
+        raise InputError(f"{listing(odd, 3)}: a manifest cannot hold such a name. Rename it.")
     folder = ReviewFolder(out, _named(dataset, read_record(out), out))
 
     def lacking() -> dict[str, Recording]:
@@ -49,7 +53,7 @@ def open_review(
         if not (out / CARD).exists():
             atomic_write(out / CARD, _card(dataset, list(new.values())))
         for name, begun in new.items():
-            folder.save(name, begun.segments, begun.progress)
+            folder.save(name, begun.segments, replace(begun.progress, start=uuid.uuid4().hex))
         for name in lacking():
             del folder.recordings[name]
     if not dataset.folder.samefile(out):

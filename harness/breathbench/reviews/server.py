@@ -19,6 +19,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from breathbench.audio import SAMPLE_RATE
 from breathbench.core.segments import IGNORE, SOUND_CLASSES
+from breathbench.dataset.model import ReviewStatus
 from breathbench.dataset.review_record import read_record
 from breathbench.files.storage import digest
 from breathbench.reviews.folder import Edit, ReviewFolder
@@ -164,7 +165,7 @@ def _add_routes(
     def statuses() -> Response:
         with folder.locked():
             record = read_record(folder.path)
-        return _json(statuses=[record.get(name) for name in names])
+        return _json(statuses=[record.get(name, ReviewStatus()) for name in names])
 
     @app.route(f"{root}<int:number>/labels", methods=["GET", "POST"])
     def labels(number: int) -> Response:
@@ -176,6 +177,7 @@ def _add_routes(
             segments, progress = folder.segments(name), folder.progress(name)
         remove, add = progress.saved_over(segments)
         return _json(
+            start=progress.start,
             segments=segments,
             doubts=progress.doubts,
             confidences=progress.confidences,

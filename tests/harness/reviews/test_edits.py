@@ -39,6 +39,14 @@ def test_an_edit_that_is_sent_again_after_a_restart_does_nothing(out, opened):
     assert breaths(out) == [BREATH]
 
 
+def test_an_old_edit_does_not_reach_labels_that_started_afresh(out, opened):
+    edit = Edit("1", status="reviewed", start=opened(out).progress("a").start)
+    (out / "a.TextGrid").unlink()
+    bb.review(out.parent / "study", out, serve=False)
+    opened(out).apply("a", edit)
+    assert set(bb.review(out, serve=False)["status"]) == {"draft"}
+
+
 def test_two_changes_to_one_event_both_stay_and_become_a_doubt(out, opened):
     folder = opened(out)
     assert not folder.apply("a", Edit("1", remove=(BREATH,), add=(MOVED,)))

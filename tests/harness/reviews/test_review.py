@@ -116,6 +116,16 @@ def test_the_card_and_the_way_of_reading_carry_over(make_study, tmp_path):
     assert done.card.labelled_by == 'reviewed by Ann; starting from labels by Zo\u00eb "Z"'
 
 
+def test_folders_keep_namesakes_and_splits_apart(make_study, tmp_path):
+    study = make_study([])
+    make_study(["a"], [(1, 2, "breath")], "study/train")
+    make_study(["a"], [(3, 4, "breath")], "study/test")
+    bb.review(study, tmp_path / "out", praat=True, mark_reviewed="train/*")
+    [found] = bb.load_dataset(tmp_path / "out").recordings
+    assert (found.id, found.split, found.reference) == ("train/a", "train", ((1, 2, "breath"),))
+    assert (tmp_path / "out" / "test" / "a.wav").is_file()
+
+
 def test_running_again_keeps_the_work_and_follows_the_sound(out, make_study, tmp_path):
     bb.write_labels(out / "a.TextGrid", mine := [(1.0, 2.0, "breath")], duration=8)
     bb.review(out, rater="Ann", mark_reviewed="*")

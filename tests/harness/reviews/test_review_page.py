@@ -13,16 +13,25 @@ from playwright.sync_api import expect
 
 import breathbench as bb
 from breathbench.reviews.server import serving
+from breathbench.scoring.disagreements import disagreements
 
 START = [(0.5, 2.0, "speech"), (2.2, 2.7, "breath"), (3.0, 4.5, "speech"), (5.5, 7.0, "speech")]
 FIRST, BREATH, SECOND, THIRD = START
 PAUSE = (4.5, 5.5, "breath")
 # Notes what is played: when it starts on the output's clock, its length and its first sample.
+# `meter` holds the last two seconds that reached the speakers.
 EAVESDROP = """window.played = [];
 const start = AudioBufferSourceNode.prototype.start;
 AudioBufferSourceNode.prototype.start = function (when) {
   played.push([Math.round(when * 16000), this.buffer.length, this.buffer.getChannelData(0)[0]]);
   start.call(this, when);
+};
+const connect = AudioNode.prototype.connect;
+AudioNode.prototype.connect = function (to) {
+  if (to === this.context.destination) {
+    connect.call(this, (window.meter = new AnalyserNode(this.context, { fftSize: 32768 })));
+  }
+  return connect.call(this, to);
 };"""
 expect.set_options(timeout=30_000)
 
@@ -226,6 +235,57 @@ def test_a_consensus(visit, make_study, tmp_path):
     tab.press("2 2 1 2 m")
     tab.saved()
     assert bb.load_dataset(out).references["a"] == (*theirs[:2], (3, 4.9, "speech"), THIRD)
+
+
+def test_siding_with_one_rater_throughout_gives_that_raters_events(visit, tmp_path):
+    generator, sides = np.random.default_rng(0), {}
+    edges = np.cumsum(generator.uniform(0.45, 0.9, 41))
+    kinds = np.resize(["speech", "breath"], 40)
+    for rater in "Ann", "Bob":
+        times = (
+            edges + generator.choice([0.01, 0.05, 0.2], 41) * generator.uniform(-1, 1, 41)
+        ).round(3)
+        gaps = generator.choice([0, 0.03, 0.06], 40)
+        marked = np.where(generator.random(40) < 0.15, "cough", kinds)
+        rows = zip(times[:-1] + gaps, times[1:], marked.tolist(), strict=True)
+        sides[rater] = [row for row in rows if generator.random() < 0.9]
+        (tmp_path / rater).mkdir()
+        soundfile.write(tmp_path / rater / "a.wav", np.zeros(40 * 16_000), 16_000)
+        bb.write_labels(tmp_path / rater / "a.csv", sides[rater])
+    out = tmp_path / "out"
+    bb.review(tmp_path / "Ann", out, consensus_of=[tmp_path / r for r in sides], serve=False)
+    tab = visit(out)
+    tab.press("n" + " 2" * 30)
+    tab.shows("No disagreements are left")
+    tab.saved()
+    assert disagreements({"a": sides["Ann"]}, {"a": sides["Bob"]})
+    assert disagreements({"a": labels(out)}, {"a": sides["Bob"]}) == []
+
+
+def test_amplifying_raises_a_breath_and_never_clips_speech(visit, tmp_path):
+    (study := tmp_path / "study").mkdir()
+    tone = np.sin(np.arange(64_000) / 4) * np.repeat([0.001, 0.5], 32_000)
+    soundfile.write(study / "a.wav", tone, 16_000, "FLOAT")
+    bb.write_labels(study / "a.csv", [(0.6, 1.2, "breath"), (2.6, 3.2, "speech")])
+    bb.review(study, tmp_path / "out", serve=False)
+    tab = visit(tmp_path / "out")
+
+    def loudest(keys):
+        tab.press(keys)
+        return tab.page.evaluate(
+            """async () => {
+                const { isPlaying } = await import("./player.js");
+                const pause = () => new Promise((wake) => setTimeout(wake, 20));
+                while (isPlaying()) await pause();
+                const samples = new Float32Array(meter.fftSize);
+                meter.getFloatTimeDomainData(samples);
+                return Math.max(...samples);
+            }"""
+        )
+
+    quiet = loudest("ArrowRight")
+    assert loudest("ArrowUp " * 5 + "o") == pytest.approx(quiet * 10 ** (30 / 20), rel=0.05)
+    assert 0.2 < loudest("ArrowRight") < 1
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such file names")

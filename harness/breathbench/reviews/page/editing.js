@@ -3,7 +3,8 @@
 import { save } from "./saving.js";
 import { clamp, overlap, reveal, same, state, update } from "./state.js";
 
-const SHORTEST = 0.01;
+// In seconds.
+const [SHORTEST, NEAR] = [0.005, 0.1];
 // Events of one class that touch are scored as one, so a split leaves this much between them.
 const SPLIT_GAP = 0.01;
 const histories = new Map();
@@ -43,14 +44,14 @@ function commit(events, selection, accepted = false) {
 function outside(event, [from, to]) {
   if (!overlap(event, [from, to])) return [event];
   const [start, end, label] = event;
-  return [[start, from, label], [to, end, label]].filter(([a, b]) => b - a >= SHORTEST / 2);
+  return [[start, from, label], [to, end, label]].filter(([a, b]) => b - a >= SHORTEST);
 }
 
 // Put an event in, in place of `old`. It joins those of its class that it overlaps, and speech
 // gives way to the other sounds.
 export function place([from, to, label], old = null) {
   let event = [rounded(from), rounded(to), label];
-  if (!state.saved || event[1] - event[0] < SHORTEST / 2) return;
+  if (!state.saved || event[1] - event[0] < SHORTEST) return;
   let others = state.events.filter((other) => !same(other, old));
   const joined = [event, ...others.filter((other) => other[2] === label && overlap(other, event))];
   others = missingFrom(others, joined);
@@ -60,7 +61,7 @@ export function place([from, to, label], old = null) {
   if (cuts(label)) {
     others = others.flatMap((other) => (other[2] === "speech" ? outside(other, event) : [other]));
   } else if (label === "speech") {
-    // Overlaps that the labels had before stay as they are.
+    // Some corpora mark breaths inside speech. Those stay as they are.
     const had = (other) => old?.[2] === label && overlap(other, old) && other[0] > old[0] && other[1] < old[1];
     for (const other of others.filter((other) => cuts(other[2]) && !had(other))) {
       pieces = pieces.flatMap((piece) => outside(piece, other));
@@ -105,17 +106,23 @@ export const accept = () => commit(state.events, state.selection, true);
 
 // At a disagreement, make the classes in question as one rater has them.
 export function take(rater) {
-  const doubt = state.doubts[state.doubt];
-  const [from, to] = span(doubt);
-  const disputed = (event) => doubt.labels.includes(event[2]);
-  let events = state.events.flatMap((event) => (disputed(event) ? outside(event, [from, to]) : [event]));
-  for (const [start, end, label] of state.saved.raters[rater][1].filter(disputed)) {
-    if (!overlap([start, end], [from, to])) continue;
-    // The part inside joins what it continues outside.
-    const before = start < from && events.find((event) => event[2] === label && event[1] === from);
-    const after = end > to && events.find((event) => event[2] === label && event[0] === to);
-    events = missingFrom(events, [before, after]);
-    events.push([before ? before[0] : Math.max(start, from), after ? after[1] : Math.min(end, to), label]);
+  const { start, end, labels } = state.doubts[state.doubt];
+  const events = state.events.filter((event) => !labels.includes(event[2]));
+  for (const label of labels) {
+    const [ours, theirs] = [state.events, state.saved.raters[rater][1]].map((side) => side.filter((e) => e[2] === label));
+    // Edges just outside belong to it too, or slivers would be left between the two versions.
+    const edges = [...ours, ...theirs].flatMap((event) => event.slice(0, 2));
+    const near = edges.filter((edge) => edge >= start - NEAR && edge <= end + NEAR);
+    const [from, to] = [Math.min(start, ...near), Math.max(end, ...near)];
+    let kept = ours.flatMap((event) => outside(event, [from, to]));
+    for (const [first, last] of theirs.filter((event) => overlap(event, [from, to]))) {
+      // The part inside joins what it continues outside.
+      const before = first < from && kept.find((event) => event[1] === from);
+      const after = last > to && kept.find((event) => event[0] === to);
+      kept = missingFrom(kept, [before, after]);
+      kept.push([before ? before[0] : Math.max(first, from), after ? after[1] : Math.min(last, to), label]);
+    }
+    events.push(...kept);
   }
   commit(events, state.selection, true);
 }

@@ -91,7 +91,9 @@ addEventListener("keydown", (event) => {
   if (target.matches("input:not([type=range])")) {
     return void (["Enter", "Escape"].includes(event.key) && target.blur());
   }
-  let key = OTHER_NAMES[event.key] ?? event.key.toUpperCase();
+  // Without Latin letters, a key counts by its position.
+  const foreign = /^[^\x00-\u024f]$/.test(event.key) && event.code.startsWith("Key");
+  let key = foreign ? event.code.at(-1) : (OTHER_NAMES[event.key] ?? event.key.toUpperCase());
   // Many keyboards need AltGr or Option for a bracket.
   const command = (ctrlKey && !altKey) || metaKey || (altKey && !"[]".includes(key));
   const activates = event.key === "Enter" && target.matches("button, a");

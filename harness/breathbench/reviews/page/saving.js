@@ -22,7 +22,7 @@ function post(name, entries, keepalive = false) {
 }
 
 export function save(change) {
-  const edit = { id: crypto.randomUUID().slice(-12), rater: state.rater, ...change };
+  const edit = { id: crypto.randomUUID().slice(-12), start: state.saved.start, rater: state.rater, ...change };
   latest = Math.max(Date.now(), latest + 1);
   localStorage.setItem(`${OUTBOX}${latest} ${edit.id}`, JSON.stringify({ name: state.name, edit }));
   showUnsent();

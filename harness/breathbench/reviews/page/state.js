@@ -56,7 +56,7 @@ const [NARROWEST, WIDEST] = [0.25, 180];
 
 export function show(start, span = state.span) {
   span = clamp(span, NARROWEST, Math.min(state.duration, WIDEST));
-  update({ start: clamp(start, 0, state.duration - span), span });
+  update({ start: clamp(start, 0, state.duration - span), span, pointer: null });
 }
 
 // The time `around` stays where it is on the screen.
