@@ -1,7 +1,9 @@
 """Seeded inputs of any size, cut from a dataset's recordings."""
 
 import random
-from functools import cached_property
+import tempfile
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -12,71 +14,85 @@ import breathbench as bb
 RATE = bb.SAMPLE_RATE
 
 
+def on_demand(make):
+    """The method returns a function, which makes the input when it is first called."""
+    return cache(lambda *arguments: cache(partial(make, *arguments)))
+
+
 class Inputs:
     def __init__(self, folder, dataset, seed):
         self.folder, self.seed = folder, seed
-        self._dataset, self._random = dataset, random.Random(seed)
+        self._dataset = bb.load_dataset(dataset)
 
-    @cached_property
-    def _clips(self):
-        return [
-            (bb.read_audio(r.audio), r.reference) for r in bb.load_dataset(self._dataset).recordings
-        ]
+    def fresh(self):
+        """A new, empty folder."""
+        return Path(tempfile.mkdtemp(dir=self.folder))
 
-    def audio(self, minutes, file=None):
-        """A FLAC file of random clips at random levels, with its labels beside it."""
-        file = file or self.folder / f"{minutes}-minutes.flac"
-        if not file.exists():
-            written, length, labels = 0, minutes * 60 * RATE, []
-            with soundfile.SoundFile(file, "w", RATE, 1) as sound:
-                while written < length:
-                    samples, reference = self._random.choice(self._clips)
-                    samples = samples[: length - written]
-                    sound.write(samples * self._random.uniform(0.5, 1))
-                    at, written = written / RATE, written + samples.size
-                    labels += [
-                        (at + a, at + b, c) for a, b, c in reference if at + b <= written / RATE
-                    ]
-            bb.write_labels(file.with_suffix(".txt"), labels)
-        return file
+    @on_demand
+    def audio(self, minutes):
+        return next(self.corpus(1, minutes)().glob("*.flac"))
 
-    def corpus(self, recordings):
-        """One-minute recordings by ten speakers."""
-        folder = self.folder / f"corpus-{recordings}"
-        if not folder.exists():
-            folder.mkdir()
-            files = [self.audio(1, folder / f"r{n:04}.flac") for n in range(recordings)]
-            self._manifest(folder, [file.name for file in files], speakers=10)
+    @on_demand
+    def corpus(self, recordings, minutes=1):
+        """Labelled FLAC files by ten speakers."""
+        folder, names = self.fresh(), [f"r{n:04}.flac" for n in range(recordings)]
+        generator = random.Random(f"{self.seed} {recordings} {minutes}")
+        for name in names:
+            self._write(folder / name, minutes * 60 * RATE, generator)
+        _manifest(folder, names, speakers=10)
         return folder
 
-    def label_folders(self, recordings, events):
-        folders = [self.folder / f"{side}-{recordings}" for side in ("references", "predictions")]
-        for folder, side in zip(folders, event_pairs(recordings, events, self.seed), strict=True):
-            for name, segments in side.items():
-                bb.write_labels(folder / f"{name}.txt", segments)
-        return folders
+    @on_demand
+    def labels(self, side, recordings):
+        folder, (references, predictions) = self.fresh(), event_pairs(recordings, 30, self.seed)
+        for name, segments in (references if side == "references" else predictions).items():
+            bb.write_labels(folder / f"{name}.txt", segments)
+        return folder
 
+    @on_demand
+    def stft_result(self, recordings):
+        bb.run(self.corpus(recordings)(), "stft", out=(out := self.fresh()))
+        return out
+
+    @on_demand
     def result(self, segmenters, recordings):
         """A result of many segmenters' label files. Its audio is only there to have a length."""
-        folder = self.folder / f"labelled-{recordings}"
+        folder, generator = self.fresh(), random.Random(self.seed)
         references, predictions = event_pairs(recordings, 30, self.seed)
         for n, (name, segments) in enumerate(references.items()):
             bb.write_labels(folder / f"{name}.txt", segments)
-            soundfile.write(folder / f"{name}.flac", np.zeros(8000 * 80 + n), 8000)
-        self._manifest(folder, [f"{name}.flac" for name in references], speakers=44)
-        tables = {f"s{n}": self.folder / f"s{n}.csv" for n in range(segmenters)}
+            soundfile.write(folder / f"{name}.flac", np.zeros(1000 * 80 + n), 1000)
+        _manifest(folder, [f"{name}.flac" for name in references], speakers=44)
+        tables = {f"s{n}": self.fresh() / "labels.csv" for n in range(segmenters)}
         for table in tables.values():
-            kept = self._random.uniform(0.7, 1)
+            kept = generator.uniform(0.7, 1)
             rows = [
                 f"{name},{start},{end},{label}"
                 for name, segments in predictions.items()
                 for start, end, label in segments
-                if self._random.random() < kept
+                if generator.random() < kept
             ]
             table.write_text("\n".join(["recording,start,end,label", *rows]))
-        bb.run(folder, [], predictions=tables, out=(out := self.folder / f"result-{recordings}"))
+        bb.run(folder, [], predictions=tables, out=(out := self.fresh()))
         return out
 
-    def _manifest(self, folder, names, speakers):
-        rows = [f"{name},s{n % speakers}" for n, name in enumerate(names)]
-        (folder / "manifest.csv").write_text("\n".join(["audio,speaker", *rows]))
+    def _write(self, file, length, generator):
+        """Random clips at random levels, with their labels beside them."""
+        written, labels = 0, []
+        with soundfile.SoundFile(file, "w", RATE, 1) as sound:
+            while written < length:
+                clip = generator.choice(self._dataset.recordings)
+                samples = _samples(clip.audio)[: length - written]
+                sound.write(samples * generator.uniform(0.5, 1))
+                at, written = written / RATE, written + samples.size
+                rows = [(at + start, at + end, label) for start, end, label in clip.reference]
+                labels += [row for row in rows if row[1] <= written / RATE]
+        bb.write_labels(file.with_suffix(".txt"), labels)
+
+
+_samples = cache(bb.read_audio)
+
+
+def _manifest(folder, names, speakers):
+    rows = [f"{name},s{n % speakers}" for n, name in enumerate(names)]
+    (folder / "manifest.csv").write_text("\n".join(["audio,speaker", *rows]))

@@ -1,5 +1,6 @@
 """Wall time and peak memory of a process with all its children."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -18,9 +19,21 @@ class Timing(NamedTuple):
     megabytes: float
 
 
-def process(*arguments, cores=None, repeat=1, cold=False):
-    """The best of `repeat` runs of Python with these arguments. `cold` gives an empty cache."""
-    return min(_once(arguments, cores, cold)[0] for _ in range(repeat))
+@functools.cache
+def process(*arguments, cores=None, repeat=1, cold=False, reports=False, **variables):
+    """A function that gives the best of `repeat` runs of Python, and runs them when first called.
+
+    An argument that is a function is called for each run. `cold` gives an empty cache, and with
+    `reports` the process prints its own seconds.
+    """
+
+    @functools.cache
+    def timing():
+        # Watching the memory takes processor time, so only the first run is watched.
+        runs = [_once(arguments, cores, cold, reports, variables, not n) for n in range(repeat)]
+        return Timing(min(run.seconds for run in runs), runs[0].megabytes)
+
+    return timing
 
 
 def command(*arguments, **options):
@@ -32,37 +45,39 @@ def script(module, name, *arguments, **options):
     return process(Path(__file__).with_name(f"{module}.py"), name, *arguments, **options)
 
 
-def call(module, name, *arguments, cores=1):
-    """The seconds that such a function reports for its own work, without imports and loading."""
-    file = Path(__file__).with_name(f"{module}.py")
-    timing, output = _once([file, name, *arguments], cores, cold=False)
-    return timing._replace(seconds=float(output.split()[-1]))
+def call(module, name, *arguments, **options):
+    """The seconds that such a function reports for its own work."""
+    return script(module, name, *arguments, reports=True, **options)
 
 
-def _once(arguments, cores, cold):
-    environment, me, peak = dict(os.environ), psutil.Process(), [0]
-    if cores:
-        environment |= {f"{name}_NUM_THREADS": str(cores) for name in ("OMP", "OPENBLAS", "MKL")}
+def _once(arguments, cores, cold, reports, variables, watched):
+    words = [str(argument() if callable(argument) else argument) for argument in arguments]
+    me, peak = psutil.Process(), [0]
+    allowed = me.cpu_affinity()
+    threads = len(allowed[:cores])
+    variables = variables | {
+        f"{n}_NUM_THREADS": threads for n in ("OMP", "OPENBLAS", "MKL") if cores
+    }
     with tempfile.TemporaryDirectory() as cache:
         if cold:
-            environment["BREATHBENCH_CACHE"] = cache
-        allowed = me.cpu_affinity()
+            variables["BREATHBENCH_CACHE"] = cache
         me.cpu_affinity(allowed[:cores])  # which the child inherits
         began = time.perf_counter()
         child = psutil.Popen(
-            [sys.executable, *map(str, arguments)],
-            env=environment,
+            [sys.executable, *words],
+            env=os.environ | {name: str(value) for name, value in variables.items()},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         )
         me.cpu_affinity(allowed)
-        threading.Thread(target=_watch, args=(child, peak), daemon=True).start()
+        if watched:
+            threading.Thread(target=_watch, args=(child, peak), daemon=True).start()
         output, errors = child.communicate()
         seconds = time.perf_counter() - began
     if child.returncode:
-        raise RuntimeError(f"{arguments} exited with {child.returncode}:\n{errors}")
-    return Timing(seconds, peak[0] / 1e6), output
+        raise RuntimeError(f"{' '.join(words)} exited with {child.returncode}:\n{errors}")
+    return Timing(float(output.split()[-1]) if reports else seconds, peak[0] / 1e6)
 
 
 def _watch(child, peak):

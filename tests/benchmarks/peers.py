@@ -70,6 +70,10 @@ def plain_bigru():
     return posteriors
 
 
+def silero(file):
+    return stock_silero()(read(file))
+
+
 def bigru(file):
     plain_bigru()(read(file))
 
