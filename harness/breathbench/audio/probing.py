@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import sys
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -98,7 +99,8 @@ def _content_hash(path: Path) -> str:
             raise InputError(f"{path}: no such audio file. Check the path.")
         stat = path.stat()
         age = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns)
-        if stat.st_size < _LARGE or age < _SETTLED_NS:
+        # On Windows, ctime is when the file was made, so an edit that keeps its mtime is unseen.
+        if stat.st_size < _LARGE or age < _SETTLED_NS or sys.platform == "win32":
             return file_digest(path)
         inode = f"{stat.st_dev} {stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
         key = digest(bytes(path.absolute()), inode)

@@ -17,6 +17,7 @@ from typing import IO, Any, TypeVar, cast
 
 from breathbench.core.errors import InputError, PluginError
 from breathbench.core.messages import note
+from breathbench.plugins.lifetime import tie
 
 T = TypeVar("T")
 
@@ -29,12 +30,6 @@ sys.path[:], sys.argv[1:] = sys.argv[1:], []
 import breathbench.plugins.registry  # the first call needs it, and the command is still importing
 from breathbench.plugins.serving import serve
 serve()"""
-# Kills the worker and its children once its own input ends, as it does however the run ends. A
-# thread in the worker could not, while a plugin holds the GIL.
-_WATCHDOG = """import os, sys
-os.read(0, 1)
-if os.name == "nt": os.system("taskkill /f /t /pid " + sys.argv[1])
-else: os.killpg(int(sys.argv[1]), 9)"""
 
 # The worker of the command that is running.
 SHARED: ContextVar["Worker | None"] = ContextVar("worker", default=None)
@@ -53,7 +48,7 @@ class Worker:
 
     def __init__(self, timeout: float | None = None, threads: str = "1") -> None:
         self.timeout, self._threads = timeout, threads
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._process: subprocess.Popen[bytes] | None = None
         self._lock, self._closed, self._ready = threading.Lock(), False, False
         self._prepared: dict[Hashable, Any] = {}
         self._failed: dict[Hashable, str] = {}
@@ -87,20 +82,24 @@ class Worker:
         with self._lock:
             if self._closed:
                 raise WorkerError("was stopped")
-            if not self._processes:
+            if not self._process:
                 # The working folder comes last: a `random.py` there must not hide Python's.
                 path = sorted(map(str, sys.path), key=lambda folder: not folder)
                 threads = {f"{library}_THREADS": self._threads for library in _THREADS}
-                process = _python(
-                    "-P", "-c", _SERVE, *path, stdout=subprocess.PIPE, env=os.environ | threads
+                # In a process group of its own, so that the run alone decides what Ctrl-C ends.
+                self._process = process = subprocess.Popen(
+                    [sys.executable, "-P", "-c", _SERVE, *path],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    env=os.environ | threads,
+                    start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 )
-                quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
-                watchdog = _python("-IS", "-c", _WATCHDOG, str(process.pid), **quiet)
-                self._processes, self._ready = [watchdog, process], False
+                self._end, self._ready = tie(process), False
                 self._replies = queue.SimpleQueue[tuple[str, Any]]()
                 reading = (process.stdout, self._replies)
                 threading.Thread(target=_read_replies, args=reading, daemon=True).start()
-            return cast(IO[bytes], self._processes[1].stdin)
+            return cast(IO[bytes], self._process.stdin)
 
     def close(self) -> None:
         self._closed = True
@@ -127,14 +126,13 @@ class Worker:
 
     def _kill(self) -> None:
         with self._lock:
-            if self._processes:
-                watchdog, process = self._processes
-                watchdog.communicate(b"\n")
+            if process := self._process:
+                self._end()
                 process.kill()
                 process.wait()
                 with suppress(OSError):
                     cast(IO[bytes], process.stdin).close()
-            self._processes, self._prepared = [], {}
+            self._process, self._prepared = None, {}
 
 
 @contextmanager
@@ -150,17 +148,6 @@ def shared_worker(timeout: float | None = None) -> Iterator[Worker]:
             yield worker
         finally:
             SHARED.reset(token)
-
-
-def _python(*arguments: str, **keywords: Any) -> subprocess.Popen[bytes]:
-    """In a process group of its own, so that the run alone decides what Ctrl-C ends."""
-    return subprocess.Popen(
-        [sys.executable, *arguments],
-        stdin=subprocess.PIPE,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        **keywords,
-    )
 
 
 def _read_replies(stream: IO[bytes], replies: "queue.SimpleQueue[tuple[str, Any]]") -> None:

@@ -169,10 +169,12 @@ def test_a_large_file_is_hashed_once_until_it_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(probing, "file_digest", lambda file: hashed.append(file) or real(file))
     first, before = probe_audio(path), path.stat()
     assert probe_audio(path) == first
-    assert hashed.count(path) == 1
-    while path.stat().st_ctime_ns == before.st_ctime_ns:
+    assert hashed.count(path) == (2 if os.name == "nt" else 1)
+    for _ in range(1000):  # until the disk's clock has ticked
         save(path, -chirp(16_000), 16_000)
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        if path.stat().st_ctime_ns != before.st_ctime_ns or os.name == "nt":
+            break
     assert probe_audio(path).fingerprint != first.fingerprint
 
 

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import psutil
@@ -12,6 +14,8 @@ import pytest
 import soundfile
 
 import breathbench
+
+WINDOWS = sys.platform == "win32"
 
 LOGGING = """
 keep: int = 3
@@ -142,6 +146,7 @@ def test_damaged_entries_are_computed_again(run, plugin, calls, empty_cache):
     assert len(calls()) == 1 + 3
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows has no mode bits")
 def test_only_its_owner_can_read_the_cache(run, plugin, empty_cache):
     run(plugin("p"))
     assert {folder.stat().st_mode & 0o077 for folder in empty_cache.iterdir()} == {0}
@@ -153,7 +158,7 @@ def command(*arguments):
         stdout=subprocess.PIPE,
         text=True,
         # A shell that runs the tests in the background has them ignore Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=None if WINDOWS else lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
@@ -193,7 +198,7 @@ def test_a_killed_run_resumes_and_spares_the_earlier_result(
         )
     wait_for(lambda: len(list((empty_cache / "predictions").glob("[!.]*"))) == cached + 3)
     children = psutil.Process(process.pid).children(recursive=True)
-    process.send_signal(signal.SIGKILL)
+    process.kill()
     process.wait()
     process.stdout.close()
     assert breathbench.load_result(out).scores.equals(earlier)
@@ -222,12 +227,14 @@ STAGES = {
     [
         *((stage, signal.SIGTERM) for stage in STAGES),
         ("fit", signal.SIGINT),
-        ("segment", signal.SIGKILL),
+        ("segment", None),
     ],
 )
 def test_a_signal_ends_the_run_and_its_workers_and_spares_the_earlier_result(
     corpus, plugin, tmp_path, stage, number
 ):
+    if WINDOWS and number:
+        pytest.skip("Windows can only kill another process")
     out = tmp_path / "result"
     earlier = breathbench.run(corpus, "stft", out=out, jobs=1)
     body = "def fit(self, training, folder): pass\ndef segment(self, samples): return []\n"
@@ -236,11 +243,24 @@ def test_a_signal_ends_the_run_and_its_workers_and_spares_the_earlier_result(
     process = command("run", corpus, "--plugin", file, "-s", "p", *flags)
     wait_for((tmp_path / "calls").exists)
     children = psutil.Process(process.pid).children(recursive=True)
-    process.send_signal(number)
+    process.send_signal(number) if number else process.kill()
     process.communicate()
-    assert process.returncode == (-9 if number == signal.SIGKILL else 128 + number)
+    assert process.returncode == (128 + number if number else 1 if WINDOWS else -9)
     wait_for(lambda: all(map(is_gone, children)))
     assert breathbench.load_result(out).scores.equals(earlier)
+
+
+def test_a_plugins_own_child_ends_with_the_run(corpus, plugin, calls):
+    body = """
+    def load(self, device):
+        import subprocess
+        log(str(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid))
+    def segment(self, samples): return []
+    """
+    breathbench.run(corpus, "p", plugins=[plugin("p", body)], jobs=1)
+    (child,) = map(int, calls())
+    with suppress(psutil.NoSuchProcess):
+        wait_for(partial(is_gone, psutil.Process(child)))
 
 
 def test_two_runs_share_a_cache(corpus, plugin, breath_f1):
