@@ -25,7 +25,7 @@ _ADDED, _BAND = range(0, 45, 5), 5
 # The last row, which has no added noise.
 _CLEAN = 100
 # From the limit up, each part keeps this share of the recall that it has there.
-_KEPT = 0.9
+_KEPT = 0.75
 
 
 @click.command()
