@@ -399,13 +399,16 @@ def test_meetings_dev_is_checked_file_by_file(host, monkeypatch, tmp_path):
         "trñ00.wav": stand_in("a", 2),
         "debug.train.rttm": b"SPEAKER trn00 1 0.5 1.0 <NA> <NA> MEE068 <NA> <NA>\n",
     }
-    rows = [f"{name},{host.offer(name, c).checksum[7:]}" for name, c in contents.items()]
+    rows = [f"{name},{host.offer(name, c).checksum[7:]},g" for name, c in contents.items()]
     (tmp_path / "meetings-dev").mkdir()
-    (tmp_path / "meetings-dev/files.csv").write_text("\n".join(["file,sha256", *rows]), "utf-8")
+    (tmp_path / "meetings-dev/files.csv").write_text(
+        "\n".join(["file,sha256,group", *rows]), "utf-8"
+    )
     monkeypatch.setattr(meetings_dev, "DATA", tmp_path)
     monkeypatch.setattr(meetings_dev, "FOLDER", host.url)
     (recording,) = load_dataset("meetings-dev").recordings
     assert (recording.id, recording.reference) == ("trn00", ((0.5, 1.5, "speech"),))
+    assert recording.speaker == "g"
     (tmp_path / "trñ00.wav").write_bytes(stand_in("b", 2))
     with pytest.raises(InputError, match="differs from"):
         load_dataset("meetings-dev", source=tmp_path)

@@ -5,7 +5,14 @@ from pathlib import Path
 
 from breathbench import progress
 from breathbench_datasets.public.downloading import Remote, download_file
-from breathbench_datasets.public.files import DATA, find, find_labels, index, read_table
+from breathbench_datasets.public.files import (
+    DATA,
+    find,
+    find_labels,
+    index,
+    read_table,
+    write_manifest,
+)
 
 CARD = """\
 name = "meetings-dev"
@@ -20,6 +27,7 @@ labelled_by = "People (the AMI corpus), as speaker turns"
 """
 COST = "27 MB download"
 FOLDER = "https://raw.githubusercontent.com/pyannote/pyannote-audio/4.0.1/tests/data"
+_FILES = "meetings-dev/files.csv"
 
 
 def download(folder: Path) -> None:
@@ -28,15 +36,19 @@ def download(folder: Path) -> None:
 
 
 def prepare(source: Path, folder: Path) -> None:
-    files = index(source)
-    for remote in _remotes():
+    files, rows = index(source), []
+    for remote, row in zip(_remotes(), read_table(DATA / _FILES), strict=True):
         if remote.name.endswith(".wav"):
             # One name tests pyannote's handling of accents, and its labels spell it without.
-            shutil.copyfile(find(files, remote), folder / "audio" / remote.name.replace("ñ", "n"))
+            audio = f"audio/{remote.name.replace('ñ', 'n')}"
+            shutil.copyfile(find(files, remote), folder / audio)
+            # Excerpts that have a person in common count as one speaker.
+            rows.append({"audio": audio, "speaker": row["group"]})
         else:
             shutil.copyfile(find_labels(files, remote), folder / "labels" / remote.name)
+    write_manifest(folder, rows)
 
 
 def _remotes() -> list[Remote]:
-    rows = read_table(DATA / "meetings-dev" / "files.csv")
+    rows = read_table(DATA / _FILES)
     return [Remote(f"{FOLDER}/{row['file']}", f"sha256:{row['sha256']}") for row in rows]

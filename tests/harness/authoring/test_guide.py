@@ -34,6 +34,13 @@ def test_the_streaming_example_conforms():
     breathbench.assert_conforms(plugins=[EXAMPLES / "streaming.py"])
 
 
+def test_the_example_in_two_stages_conforms_and_is_tuned():
+    plugins = [EXAMPLES / "stages.py"]
+    breathbench.assert_conforms(plugins=plugins)
+    found = breathbench.tune("demo", "loud", label="speech", plugins=plugins, jobs=1)
+    assert found.table["time_f1"].iloc[0] > found.table["time_f1"][0]
+
+
 def test_each_block_of_code_in_the_guide_comes_from_a_tested_file(tmp_path):
     files = [*EXAMPLES.rglob("*.py"), *EXAMPLES.rglob("*.toml")]
     files += breathbench.new_plugin("my-vad", tmp_path, package=True).rglob("*.py")
