@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from breathbench.core.frames import segments_from_frames
@@ -74,21 +74,44 @@ def near_misses(found: Prediction) -> list[Segment]:
 
 
 def differences(raters: dict[str, list[Segment]], rule: Rule) -> list[Doubt]:
-    """Where two raters disagree. Disagreements that overlap are one place."""
+    """Where two raters disagree. Disagreements that overlap are one place.
+
+    Speech is compared by time, or one pause would put two whole phrases in question.
+    """
     (one, first), (other, second) = raters.items()
-    found: list[Doubt] = []
+    places = list(_speech_of_only_one(raters, rule.tolerance))
     for _, start, end, label, kind in disagreements({"": first}, {"": second}, rule):
         reason = {
             "only_reference": f"Only {one} has this {label}",
             "only_other": f"Only {other} has this {label}",
         }.get(kind, f"The {kind} of this {label} differs by {end - start:.2f} s")
-        if found and start < (last := found[-1]).end:
-            labels = tuple(dict.fromkeys((*last.labels, label)))
+        if label != SPEECH:
+            places.append(Doubt(start, end, (label,), reason))
+    found: list[Doubt] = []
+    for place in sorted(places, key=lambda place: place.start):
+        if found and place.start < (last := found[-1]).end:
+            labels = tuple(dict.fromkeys(last.labels + place.labels))
             reason = f"{one} and {other} differ on {' and '.join(labels)}"
-            found[-1] = replace(last, end=max(last.end, end), labels=labels, reason=reason)
+            found[-1] = Doubt(last.start, max(last.end, place.end), labels, reason)
         else:
-            found.append(Doubt(start, end, (label,), reason))
+            found.append(place)
     return found
+
+
+def _speech_of_only_one(raters: dict[str, list[Segment]], tolerance: float) -> Iterator[Doubt]:
+    edges = sorted(
+        (time, step, name)
+        for name, segments in raters.items()
+        for start, end, label in segments
+        if label == SPEECH
+        for time, step in ((start, 1), (end, -1))
+    )
+    depths = dict.fromkeys(raters, 0)
+    for (start, step, name), (end, _, _) in pairwise(edges):
+        depths[name] += step
+        marking = [name for name, depth in depths.items() if depth]
+        if len(marking) == 1 and round(end - start, 6) > tolerance:
+            yield Doubt(start, end, (SPEECH,), f"Only {marking[0]} has speech here")
 
 
 def _empty_pauses(segments: Sequence[Segment]) -> Iterator[Doubt]:

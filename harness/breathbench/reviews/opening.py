@@ -96,7 +96,7 @@ def _card(dataset: Dataset, starts: Sequence[Start]) -> str:
         "licence": card.licence,
         "citation": card.citation,
         "synthetic": card.synthetic,
-        "spliced": card.spliced,
+        "spliced": card.spliced or "spliced" in card.labelled_by.lower(),
         "labelled_by": "; ".join(dict.fromkeys(start.credit for start in starts if start.credit)),
         "drafted_by": "; ".join(dict.fromkeys(drafters)),
         "annotated": sorted(marked.intersection(MAIN_CLASSES).union(card.annotated)),

@@ -61,7 +61,7 @@ def from_labels_or_drafts(
         if recording.id in cut and not own_output({"": given}, {"": found.segments}):
             continue
         ignored = [segment for segment in given if segment.label == IGNORE]
-        segments = [*found.segments, *ignored]
+        segments = (*found.segments, *ignored)
         sure = found.confidences and [*found.confidences, *[1.0] * len(ignored)]
         progress = Progress(
             doubts=doubts_about(segments, sure, near_misses(found)),

@@ -111,6 +111,12 @@ def test_a_near_miss_is_a_possible_breath_away_from_those_that_were_found():
     assert near_misses(checked(output, 3, 0, curves=True)) == [(1.495, 1.795, "breath")]
 
 
+def test_one_pause_puts_only_itself_in_question():
+    raters = {"Ann": [(0, 9, "speech")], "Bob": [(0.05, 4, "speech"), (4.5, 9, "speech")]}
+    [found] = differences(raters, bb.Rule())
+    assert (found.start, found.end, found.reason) == (4, 4.5, "Only Ann has speech here")
+
+
 def test_disagreements_at_one_place_are_one_decision():
     raters = {"Ann": [(1, 2, "breath"), (4, 5, "breath")], "Bob": [(1.2, 2.5, "cough")]}
     assert [(d.start, d.end, d.reason) for d in differences(raters, bb.Rule())] == [
