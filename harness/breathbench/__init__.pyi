@@ -43,6 +43,8 @@ from .labels.reading import read_labels as read_labels
 from .labels.writing import write_labels as write_labels
 from .leaderboards.boards import leaderboard as leaderboard
 from .leaderboards.formatting import format_leaderboard as format_leaderboard
+from .leaderboards.formatting import plot_leaderboard as plot_leaderboard
+from .leaderboards.formatting import save_leaderboard as save_leaderboard
 from .plugins.hooks import Corpus as Corpus
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.registry import create_segmenter as create_segmenter

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from breathbench.core.errors import InputError, check_seed
+from breathbench.core.errors import InputError, check_seed, unknown
 from breathbench.core.messages import note
 from breathbench.core.parameters import shown
 from breathbench.dataset.model import Dataset
 from breathbench.leaderboards.estimates import estimate
-from breathbench.leaderboards.finding import comparable_results, recordings_of_each
+from breathbench.leaderboards.finding import comparable, datasets_of, named_results, what_differs
 from breathbench.leaderboards.groups import groups_of, is_speaker
 from breathbench.leaderboards.merging import merged
 from breathbench.leaderboards.model import Board
+from breathbench.leaderboards.verifying import verified
+from breathbench.results.datasets import scored_recordings
 from breathbench.results.model import Result
 from breathbench.scoring.counts import Counts
-from breathbench.scoring.curves import CURVES
-from breathbench.scoring.metrics import METRICS, divide
+from breathbench.scoring.metrics import divide
 from breathbench.scoring.scores import checked_metric
 from breathbench.workflows.inspection import worst_pictures
 
@@ -31,49 +31,68 @@ def leaderboard(
     metric: str = "event_f1",
     label: str | None = None,
     by: str | None = None,
+    bins: int | Sequence[float] | None = None,
     dataset: Dataset | str | Path | Iterable[Dataset | str | Path] = (),
+    verify: bool = False,
     spectrograms: int = 0,
+    segmenter: str | None = None,
     seed: int = 0,
 ) -> list[Board]:
     """A board for each set of results that share their recordings, labels and scoring rule.
 
     `results` are results, their folders, or folders of those. `label` is the class to rank by: by
     default breath, or else the class that the labels mark. `by` splits each board by a manifest
-    column, and `spectrograms` adds pictures of that many of its worst recordings. Only these two
-    read the dataset, and `dataset` says where it has moved.
+    column, whose numbers go into `bins`: how many, or their edges. `spectrograms` adds pictures of
+    that many recordings on which `segmenter`, by default the leader, did worst. `verify` scores
+    every prediction again against `dataset`, which otherwise says where a dataset has moved.
 
     >>> (board,) = leaderboard(["results/demo"], metric="time_f1")  # doctest: +SKIP
     >>> board.figures.query("label == 'breath' and metric == 'time_f1'")  # doctest: +SKIP
     """
     ranked_by = checked_metric(metric, label)
     check_seed(seed)
-    given = [results] if isinstance(results, Result | str | Path) else results
-    every = [merged(comparable) for comparable in comparable_results(given)]
+    if (bins is not None and not by) or (segmenter and not spectrograms):
+        raise InputError("--bins goes with --by COLUMN, and --segmenter with --spectrograms N.")
+    named = named_results([results] if isinstance(results, Result | str | Path) else results)
+    offered = [dataset] if isinstance(dataset, Dataset | str | Path) else list(dataset)
+    every = [merged(each) for each in comparable(_verified(named, offered) if verify else named)]
     if label and not any(label in result.arrays.labels for result in every):
         raise InputError(f"The labels of these results mark no {label}. Choose another --label.")
-    offered = [dataset] if isinstance(dataset, Dataset | str | Path) else dataset
+    names = dict.fromkeys(name for result in every for name in result.predictions)
+    if segmenter and segmenter not in names:
+        raise unknown("segmenter", segmenter, names, " in these results")
     needed = spectrograms or (by and not is_speaker(by))
-    boards = []
-    for result, recordings in zip_longest(
-        every, recordings_of_each(every, offered) if needed else []
-    ):
+    moved, boards = datasets_of(every, offered if needed else []), []
+    for number, result in enumerate(every):
+        place = found if isinstance(found := moved.get(result), Dataset) else None
+        sources = scored_recordings(result, place) if needed else {}
         key = _ranked_label(result, label), metric
         board = _board(result, key, seed)
-        if by:
-            groups = [
-                replace(_board(result, key, seed, rows), by=by, group=group)
-                for group, rows in groups_of(result, by, recordings).items()
-            ]
-            board = replace(board, by=by, groups=groups)
-        if spectrograms > 0:
-            pictures = worst_pictures(result, recordings, ranked_by, board.label, spectrograms)
+        groups = [
+            replace(_board(result, key, seed, rows), by=by or "", group=group, verified=verify)
+            for group, rows in (groups_of(result, by, sources, bins) if by else {}).items()
+        ]
+        drawn = segmenter or board.names[0]
+        if spectrograms > 0 and drawn in board.names:
+            pictures = worst_pictures(result, sources, drawn, ranked_by, board.label, spectrograms)
             board = replace(board, pictures=pictures)
-        boards.append(board)
+        apart = what_differs(result, every[:number])
+        boards.append(replace(board, by=by or "", groups=groups, apart=apart, verified=verify))
     if len(boards) > 1:
-        note(
-            f"The results differ in dataset, condition or rule, so they make {len(boards)} boards."
-        )
+        ways = dict.fromkeys(board.apart or "the dataset" for board in boards[1:])
+        note(f"The results make {len(boards)} boards, since they differ in {'; '.join(ways)}.")
     return boards
+
+
+def _verified(named: dict[Result, str], offered: list[Dataset | str | Path]) -> dict[Result, str]:
+    if not offered:  # a result could point at labels that came with it
+        raise InputError("--verify needs your own copy of each dataset. Give it with --dataset.")
+    checked = {}
+    for result, scored in datasets_of(named, offered).items():
+        if isinstance(scored, InputError):
+            raise InputError(f"{named[result]} fails verification. {scored}")
+        checked[verified(result, named[result], scored)] = named[result]
+    return checked
 
 
 def _ranked_label(result: Result, wanted: str | None) -> str:
@@ -86,16 +105,17 @@ def _ranked_label(result: Result, wanted: str | None) -> str:
 def _board(
     result: Result, ranked_by: tuple[str, str], seed: int, group: Sequence[int] | None = None
 ) -> Board:
-    """Of all the recordings or, without curves, of those in a group."""
+    """Of all the recordings or, without curves and differences, of those in a group."""
     counts = Counts.joined([result.arrays, Counts.from_table(result.all_speech, ())])
-    recordings, metrics = result.recordings, [*METRICS.values(), *CURVES * (group is None)]
+    recordings, curves = result.recordings, result.precision_recall
     if group is not None:
         counts, recordings = counts.of_recordings(group), recordings.iloc[list(group)]
-    figures, p_values = estimate(counts, recordings, metrics, ranked_by, result.rule.average, seed)
+        curves = curves.iloc[:0]
+    found = estimate(counts, recordings, ranked_by, result.rule.average, seed, whole=group is None)
     return Board(
-        figures=figures,
-        p_values=p_values,
-        segmenters=_segmenters(result).loc[p_values.index].reset_index(names="segmenter"),
+        **found._asdict(),
+        precision_recall=curves,
+        segmenters=_segmenters(result).loc[found.p_values.index].reset_index(names="segmenter"),
         caveats=result.caveats,
         description=result.dataset.description,
         fingerprint=result.dataset.fingerprint,
@@ -117,18 +137,30 @@ def _segmenters(result: Result) -> pd.DataFrame:
     """What may be published of each. Failure messages are not: they can name recordings."""
     rows = {
         info.name: {
+            "summary": info.summary,
             "training_data": "; ".join(_without_paths(info.training_data)),
-            "parameters": ", ".join(
-                f"{key}={_without_paths(value)}"
-                for key, value in (info.parameters or info.given).items()
-            ),
+            "settings_chosen_on": "; ".join(_without_paths(info.settings_chosen_on)),
+            "parameters": _settings([info.parameters or info.given]),
             "versions": ", ".join(map(" ".join, info.versions.items())),
+            "tuning": str(info.tuning or ""),
+            "tuned_settings": _settings(info.tuning.chosen) if info.tuning else "",
         }
         for info in result.segmenters
     }
     timings = result.timings.set_index("segmenter").reindex(list(rows))
     speed = divide(timings["audio_seconds"], timings["seconds"])
     return pd.DataFrame.from_dict(rows, orient="index").assign(speed=speed)
+
+
+def _settings(folds: Sequence[dict[str, Any]]) -> str:
+    """Each parameter's value, or those that it takes in different folds."""
+    parts = []
+    for key in dict.fromkeys(key for fold in folds for key in fold):
+        values = [_without_paths(fold[key]) for fold in folds if key in fold]
+        numbers = all(type(value) in (int, float) for value in values)
+        shown_values = dict.fromkeys(map(str, (min(values), max(values)) if numbers else values))
+        parts.append(f"{key}={(' to ' if numbers else ' or ').join(shown_values)}")
+    return ", ".join(parts)
 
 
 def _without_paths(value: Any) -> Any:

@@ -1,39 +1,36 @@
 """What every format says about a board, besides its scores."""
 
-import numpy as np
+import re
+from collections.abc import Sequence
 
-from breathbench.leaderboards.merging import ALL_SPEECH
-from breathbench.leaderboards.model import Board
+from breathbench.core.names import numbered
+from breathbench.leaderboards.model import Board, untuned
 from breathbench.results.caveats import counted
-from breathbench.scoring.bootstrap import RESAMPLES
 from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 
 FEW_SPEAKERS = 10
+GUIDED = " \N{DAGGER}"
 
 
-def method(seed: int) -> list[str]:
-    return [
-        f"Each figure has a 95% interval. Speakers are resampled {RESAMPLES:,} times (seed {seed}),"
-        " and the spread goes into a score interval with Student's t, which allows for their "
-        "number. It shows how the figure would vary with other speakers like these. It does not "
-        "allow for errors in the labels or for training a model again.",
-        "Each two segmenters are compared on the same resamples, with Holm's correction over all "
-        f"the pairs in a table, at the {ALPHA:.0%} level. Tied ranks are the places that the test "
-        "leaves open for a segmenter. A tie means that the data cannot separate two segmenters, "
-        "not that they are equal.",
-        f"{ALL_SPEECH} calls every recording speech from end to end, and is not ranked. A dash is "
-        "a ratio with nothing to divide by, or a class that the labels do not mark. A figure has "
-        "no interval if it rests on one speaker or recording.",
-    ]
+def titled(boards: Sequence[Board]) -> dict[str, Board]:
+    """Real recordings first, each board under a name of its own."""
+    boards = sorted(boards, key=lambda b: (b.caveats.synthetic, b.caveats.is_spliced))
+    names = (", ".join(filter(None, [b.caveats.dataset, b.caveats.condition])) for b in boards)
+    return dict(zip(numbered(names), boards, strict=True))
+
+
+def kind(board: Board) -> str:
+    if board.caveats.synthetic:
+        return "synthetic data"
+    return "spliced data" if board.caveats.is_spliced else "real recordings"
 
 
 def facts(board: Board) -> dict[str, str]:
     known = {
         "Dataset": board.description,
-        "Labels made by": labelled_by(board),
-        "Rule": board.caveats.rule,
-        "Data": size(board),
+        "Separate board": board.apart and f"It differs in {board.apart}.",
+        "Verified": "Every prediction was scored again for this board." * board.verified,
         "Licence": board.licence,
         "Citation": board.citation,
         "Fingerprint": board.fingerprint[:12],
@@ -41,8 +38,12 @@ def facts(board: Board) -> dict[str, str]:
     return {name: text for name, text in known.items() if text}
 
 
-def labelled_by(board: Board) -> str:
-    return board.caveats.labelled_by.rstrip(".") or "not stated (labelled_by in dataset.toml)"
+def provenance(board: Board) -> str:
+    made_by = board.caveats.labelled_by.rstrip(".") or "not stated (labelled_by in dataset.toml)"
+    return (
+        f"Labels made by: {made_by}. {size(board)}. "
+        f"In brackets: 95% intervals over {resampled(board)}."
+    )
 
 
 def size(board: Board) -> str:
@@ -51,9 +52,9 @@ def size(board: Board) -> str:
     return f"{counted(board.recordings, 'recording')}{speakers}, {length}"
 
 
-def ranked_by(board: Board) -> str:
+def figure(board: Board) -> str:
     best = {"zero": "nearest to zero"}.get(first := METRICS[board.metric].best, first)
-    return f"Ranked by {METRICS[board.metric].title(board.label)} ({best} first)"
+    return f"{METRICS[board.metric].title(board.label)} ({best} first)"
 
 
 def resampled(board: Board) -> str:
@@ -85,17 +86,58 @@ def cautions(board: Board) -> list[str]:
     return said
 
 
+def guided(board: Board) -> list[str]:
+    """The segmenters that name this dataset among the data that chose their settings."""
+    named = re.compile(rf"(?<![\w-]){re.escape(board.caveats.dataset)}(?![\w-])", re.IGNORECASE)
+    chosen_on = zip(board.names, board.segmenters["settings_chosen_on"], strict=True)
+    return [name for name, data in chosen_on if named.search(data)]
+
+
+def guided_note(*boards: Board) -> list[str]:
+    said = (
+        f"{GUIDED.strip()} That dataset helped to choose its design or defaults, which favours it."
+    )
+    return [said] if any(map(guided, boards)) else []
+
+
+def ties(board: Board) -> dict[str, list[str]]:
+    """For each ranked segmenter, those that the test cannot separate from it."""
+    ranked = set(board.figures["segmenter"][board.figures["rank"].notna()])
+    return {
+        name: [other for other, p in zip(board.names, row, strict=True) if p > ALPHA]
+        for name, row in zip(board.names, board.p_values.to_numpy(), strict=True)
+        if name in ranked
+    }
+
+
+def tied_with(name: str, every: dict[str, list[str]]) -> str:
+    """By name, or by those that are left if they are fewer."""
+    tied = every[name]
+    rest = [other for other in every if other != name and other not in tied]
+    if len(tied) < 3 or len(tied) <= len(rest) + 1:
+        return _names(tied) or "none"
+    return f"all but {_names(rest)}" if rest else "all"
+
+
 def verdict(board: Board) -> list[str]:
-    p_values = board.p_values.dropna(how="all").dropna(how="all", axis=1)
-    if p_values.empty:
+    if board.absent:
+        return [f"The labels have no {board.absent} here, so nothing is ranked."]
+    if len(every := ties(board)) < 2:
         return []
-    leader, *others = p_values.index
-    neighbours = np.diagonal(p_values.to_numpy(), 1) > ALPHA
-    tied = [name for name in others if p_values.loc[leader, name] > ALPHA]
-    if not tied:
-        lead = f"First place is clear: {leader} is ahead of every other segmenter."
-    elif len(tied) == len(others):
-        lead = "First place is open: the test cannot separate the leader from any other segmenter."
+    leader = next(iter(every))
+    if not (tied := every[leader]):
+        said = f"First place is clear: {leader} is ahead of every other segmenter."
+    elif len(tied) == len(every) - 1 > 2:
+        said = f"First place is open: the test cannot separate {leader} from any other segmenter."
     else:
-        lead = f"First place is open: {leader} is tied with {'; '.join(tied)}."
-    return [f"{lead} Ties between neighbouring ranks: {neighbours.sum()} of {neighbours.size}."]
+        said = f"First place is open: {leader} is tied with {_names(tied)}."
+    if leader in guided(board):
+        return [f"{said} This dataset helped to choose the settings of {leader}."]
+    return [said]
+
+
+def _names(names: list[str]) -> str:
+    """A segmenter that is there at its defaults and tuned is named once."""
+    twice = {untuned(name) for name in names if name != untuned(name) and untuned(name) in names}
+    shown = (f"{untuned(name)} (both)" if untuned(name) in twice else name for name in names)
+    return ", ".join(dict.fromkeys(shown))

@@ -1,21 +1,28 @@
-"""Finding results, and sorting them into those that can be compared."""
+"""Finding results and their datasets, and sorting the results into those that can be compared."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from breathbench.core.errors import InputError
 from breathbench.core.messages import note
-from breathbench.dataset.model import Dataset, Recording
+from breathbench.dataset.model import Dataset
 from breathbench.results.comparing import difference
-from breathbench.results.datasets import scored_recordings
+from breathbench.results.datasets import scored_dataset
 from breathbench.results.folder import RESULT_FILE, load_result, result_folder
 from breathbench.results.model import Result
 
 
-def comparable_results(given: Iterable[Result | str | Path]) -> list[dict[Result, str]]:
-    """The results for each board, in the order given, each with its folder's name or position."""
+def named_results(given: Iterable[Result | str | Path]) -> dict[Result, str]:
+    """Each result, in the order given, with its folder's name or its position."""
+    if not (found := dict(_loaded(given))):
+        raise InputError("There are no results. Give folders that `breathbench run --out` wrote.")
+    return found
+
+
+def comparable(results: Mapping[Result, str]) -> list[dict[Result, str]]:
+    """The results for each board."""
     boards: list[dict[Result, str]] = []
-    for result, name in _loaded(given):
+    for result, name in results.items():
         firsts = [next(iter(board)) for board in boards]
         reasons = [difference(first, result) for first in firsts]
         if None in reasons:
@@ -26,26 +33,50 @@ def comparable_results(given: Iterable[Result | str | Path]) -> list[dict[Result
                 note(f"{name} is on a board of its own, since {reason}")
                 break
         boards.append({result: name})
-    if not boards:
-        raise InputError("There are no results. Give folders that `breathbench run --out` wrote.")
     return boards
 
 
-def recordings_of_each(
-    results: Sequence[Result], offered: Iterable[Dataset | str | Path]
-) -> list[dict[str, Recording]]:
-    """From whichever offered dataset each result scored, or else from the one that it names."""
-    found: dict[Result, dict[str, Recording]] = {}
+def what_differs(result: Result, earlier: Iterable[Result]) -> str:
+    """What keeps it from the nearest earlier board of its dataset. It names no recording."""
+    own = _identity(result)
+    ways = [
+        [
+            f"{what} ({own[what]}, not {value})" if isinstance(value, str) else what
+            for what, value in _identity(other).items()
+            if value != own[what]
+        ]
+        or ["the labels or the noise" if result.setup.condition else "the reference labels"]
+        for other in earlier
+        if other.dataset.name == result.dataset.name
+    ]
+    return " and ".join(min(ways, key=len, default=[]))
+
+
+def datasets_of(
+    results: Iterable[Result], offered: Iterable[Dataset | str | Path]
+) -> dict[Result, Dataset | InputError]:
+    """What each result scored, among the datasets offered, or else why the last is not that."""
+    found: dict[Result, Dataset | InputError] = {}
     for place in offered:
         problems = []
         for result in results:
             try:
-                found[result] = scored_recordings(result, place)
+                found[result] = scored_dataset(result, place)
             except InputError as problem:
                 problems.append(problem)
-        if len(problems) == len(results):
+                found.setdefault(result, problem)
+        if len(problems) == len(found):
             raise problems[0]
-    return [found.get(result) or scored_recordings(result) for result in results]
+    return found
+
+
+def _identity(result: Result) -> dict[str, object]:
+    setup = result.setup
+    return {
+        "the scoring rule": result.caveats.rule,
+        "the condition": f"{setup.condition}, seed {setup.seed}" if setup.condition else "clean",
+        "the recordings": sorted(result.recordings["fingerprint"].tolist()),
+    }
 
 
 def _loaded(given: Iterable[Result | str | Path]) -> Iterator[tuple[Result, str]]:

@@ -1,45 +1,128 @@
-"""Boards as text, in each format."""
+"""Boards as text, as figures and as files."""
 
-import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import zip_longest
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import pandas as pd
 
 from breathbench.core.errors import InputError, unknown
 from breathbench.files import escaping
-from breathbench.files.guard import SIGNATURE, signed
-from breathbench.leaderboards import captions
+from breathbench.files.guard import SIGNATURE, signed, write_file
+from breathbench.leaderboards import captions, charts, glossary
 from breathbench.leaderboards.model import Board
-from breathbench.leaderboards.tables import BoardTables
-from breathbench.reports.tables import Cell, Table
+from breathbench.leaderboards.tables import BoardTables, overview
+from breathbench.reports.figures import Picture
+from breathbench.reports.layout import wrapped
+from breathbench.reports.shapes import as_pdf, as_svg
+from breathbench.reports.tables import TEXT_FORMATS, Cell, Table, terminal_width
 from breathbench.results.records import format_records
+from breathbench.scoring.metrics import METRICS, time_f1
 
-FORMATS = ("table", "markdown", "latex", "csv", "json", "html")
+FORMATS = (*TEXT_FORMATS, "csv", "json", "html")
+EXTENSIONS = {".txt": "table", ".md": "markdown", ".tex": "latex", ".htm": "html"}
+EXTENSIONS |= {f".{name}": name for name in ("csv", "json", "html", "xlsx", "svg", "pdf")}
+# About 16 cm in \scriptsize.
+_LATEX_CHARACTERS = 120
+
+Boards = Board | Sequence[Board]
+Pair = tuple[str, str]
 
 
-def format_leaderboard(boards: Board | Sequence[Board], format: str = "table") -> str:
-    """Boards as `table`, `markdown`, `latex`, `csv`, `json`, or one self-contained `html` page."""
-    boards = [boards] if isinstance(boards, Board) else boards
+def format_leaderboard(
+    boards: Boards, format: str = "table", *, compare: Pair | None = None, full: bool = False
+) -> str:
+    """Boards as `table`, `markdown`, `latex`, `csv`, `json`, or one self-contained `html` page.
+
+    `compare` names two segmenters, to give their paired differences instead; the page just opens
+    with them. `full` adds the tables that `table` and `markdown` leave out.
+    """
+    boards = _holding(boards, None if format == "html" else compare)
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    if not boards:
-        raise InputError("There are no boards to format.")
     if format in ("csv", "json"):
-        return format_records(pd.concat(_records(boards), ignore_index=True), format)
+        return format_records(pd.concat(_records(boards, compare), ignore_index=True), format)
     if format == "html":
         from breathbench.leaderboards.page import page
 
-        return signed(page(boards))
-    return signed("\n\n".join(_blocks(boards, format)) + "\n")
+        _holding(boards, compare)
+        return signed(page(boards, compare))
+    return signed("\n\n".join(_blocks(boards, format, compare, full or format == "latex")) + "\n")
 
 
-def _records(boards: Sequence[Board]) -> Iterator[pd.DataFrame]:
+def plot_leaderboard(boards: Boards, format: str = "svg", *, chart: str | None = None) -> Picture:
+    """The page's charts as one `svg` sheet, or as a `pdf` with a page for each.
+
+    `chart` picks one kind: ranking, precision-recall, overlap, tolerance or breath-time.
+    """
+    if format not in ("svg", "pdf"):
+        raise unknown("picture format", format, ("svg", "pdf"))
+    if chart and chart not in charts.NAMES:
+        raise unknown("chart", chart, charts.NAMES)
+    boards = list(captions.titled(_holding(boards)).values())
+    every = (charts.BoardCharts(BoardTables(b), charts.colours_of(boards)).every() for b in boards)
+    if not (rows := [row for own in every if (row := [c for c in own if chart in (None, c.name)])]):
+        raise InputError(f"These results have no {chart} chart.")
+    return as_svg(rows) if format == "svg" else as_pdf(each for row in rows for each in row)
+
+
+def save_leaderboard(
+    boards: Boards,
+    path: str | Path,
+    format: str | None = None,
+    *,
+    compare: Pair | None = None,
+    full: bool = False,
+    chart: str | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write boards in the format that the name ends in: text, a page, `xlsx`, `svg` or `pdf`.
+
+    It replaces only an earlier leaderboard that was not edited, unless `overwrite` is set.
+    """
+    format = format_for(path := Path(path).expanduser(), format)
+    content: str | bytes
+    if format in ("svg", "pdf"):
+        content = plot_leaderboard(boards, format, chart=chart)
+    elif format == "xlsx":
+        from breathbench.reports.workbook import as_workbook  # openpyxl is slow to import
+
+        content = as_workbook(_sheets(_holding(boards, compare), compare))
+    else:
+        content = format_leaderboard(boards, format, compare=compare, full=full)
+    write_file(path, content, overwrite=overwrite)
+
+
+def format_for(path: Path | None, chosen: str | None) -> str:
+    if not path or not path.suffix or path.is_dir():
+        return chosen or "table"
+    if (named := EXTENSIONS.get(path.suffix.lower())) is None:
+        raise InputError(
+            f"breathbench does not write {path.suffix} leaderboards. "
+            f"Give --out a name that ends in one of {', '.join(EXTENSIONS)}."
+        )
+    if chosen not in (None, named) and named not in FORMATS:
+        raise InputError(f"A {path.suffix} file cannot hold {chosen}. Leave out --format.")
+    return chosen or named
+
+
+def _holding(boards: Boards, pair: Pair | None = None) -> list[Board]:
+    """Those of the boards that hold both segmenters."""
+    boards = [boards] if isinstance(boards, Board) else boards
+    if not boards:
+        raise InputError("There are no boards to format.")
+    names = dict.fromkeys(name for board in boards for name in board.names)
+    for name in set(pair or ()).difference(names):
+        raise unknown("segmenter", name, names, " in these results")
+    if not (holding := [board for board in boards if set(pair or ()) <= set(board.names)]):
+        raise InputError("No board holds both segmenters. Run them on one dataset, by one rule.")
+    return holding
+
+
+def _records(boards: Sequence[Board], compare: Pair | None) -> Iterator[pd.DataFrame]:
     """Long tables, in which each row can stand alone."""
     for number, whole in enumerate(boards, 1):
-        for board in (whole, *whole.groups):
-            rows = board.figures.merge(board.segmenters, how="left", on="segmenter")
+        for board in [whole] if compare else [whole, *whole.groups]:
+            rows = board.compare(*compare) if compare else _figures(board)
             yield board.caveats.added_to(rows).assign(
                 **{key: None for key, text in vars(board.caveats).items() if text == ""},
                 **{"by": board.by, "group": board.group or None} if board.by else {},
@@ -50,56 +133,72 @@ def _records(boards: Sequence[Board]) -> Iterator[pd.DataFrame]:
                 speakers=board.speakers,
                 resampled=captions.resampled(board),
                 seed=board.seed,
+                verified=board.verified,
             )
 
 
-def _blocks(boards: Sequence[Board], format: str) -> Iterator[str]:
+def _figures(board: Board) -> pd.DataFrame:
+    """With rows for average precision, and each segmenter's details."""
+    rows, keys = board.figures, ["segmenter", "label"]
+    if len(areas := board.precision_recall.drop_duplicates(keys)):
+        places = rows[rows["metric"] == time_f1.name].drop(columns=["value", "low", "high"])
+        own = places.merge(areas[keys].assign(value=areas["average_precision"]), on=keys)
+        rows = pd.concat([rows, own.assign(metric="average_precision")])
+    return rows.merge(board.segmenters, how="left", on="segmenter")
+
+
+def _sheets(boards: Sequence[Board], compare: Pair | None) -> Iterator[Table]:
+    every = {title: BoardTables(board) for title, board in captions.titled(boards).items()}
+    yield from [] if compare else overview(every)
+    for of in every.values():
+        yield from [of.differences(*compare)] if compare else [*of.main(), *of.rest()]
+    lines = glossary.segmenters(boards) | glossary.terms(boards, METRICS.values())
+    yield Table("How to read", ["term", "meaning"], [[*map(Cell, each)] for each in lines.items()])
+
+
+def _blocks(boards: list[Board], format: str, compare: Pair | None, full: bool) -> Iterator[str]:
     yield {
         "table": f"{SIGNATURE} leaderboard.",
         "markdown": f"# Leaderboard\n\n{SIGNATURE} from result folders. Do not edit it by hand.",
         "latex": f"% {SIGNATURE} leaderboard.",
     }[format]
-    for board in boards:
-        facts = [f"{name}: {text}" for name, text in captions.facts(board).items()]
-        yield _prose(board.caveats.data, facts, format)
-        of = BoardTables(board)
-        tables = [of.ranking(), *(BoardTables(group).ranking() for group in board.groups)]
-        tables += [of.segmenters(), of.overlap(), of.tolerance(), *of.breath_time()]
-        yield from (_table(table, format) for table in tables)
-    yield _prose("How to read the tables", captions.method(boards[0].seed), format)
+    every = {title: BoardTables(b, intervals=full) for title, b in captions.titled(boards).items()}
+    if compare:
+        yield from (_table(of.differences(*compare), format) for of in every.values())
+        return
+    yield from (_table(table, format) for table in overview(every))
+    for title, of in every.items():
+        yield _list(f"{title}: {captions.kind(of.board)}", captions.facts(of.board), format)
+        yield from (_table(table, format) for table in [*of.main(), *(of.rest() if full else ())])
+    boards = [of.board for of in every.values()]
+    yield _list("Segmenters", glossary.segmenters(boards), format)
+    if format == "table" and not full:
+        yield wrapped(
+            "--compare A B gives two segmenters' differences in every metric, --full all tables "
+            "and their terms, and --out index.html a page with charts.",
+            terminal_width(),
+        )
+        return
+    shown = {m for of in every.values() for m in (of.metric, *(m for _, m in of.related()))}
+    metrics = [metric for metric in METRICS.values() if full or metric in shown]
+    yield _list("How to read the tables", glossary.terms(boards, metrics), format)
 
 
-def _prose(heading: str, items: Sequence[str], format: str) -> str:
+def _list(heading: str, items: Mapping[str, str], format: str) -> str:
     if format == "markdown":
-        bullets = [f"- {escaping.markdown(item)}" for item in items]
-        return "\n".join([f"## {escaping.markdown(heading)}", "", *bullets])
-    heading, *items = map(escaping.plain, [heading, *items])
+        safe = escaping.markdown
+        bullets = [f"- **{safe(name)}**: {safe(text)}" for name, text in items.items()]
+        return "\n".join([f"## {safe(heading)}", "", *bullets])
+    heading, *lines = map(escaping.plain, [heading, *map(": ".join, items.items())])
     if format == "latex":  # comments, so that the file can be input into a paper as it is
-        return "\n".join(f"% {line}" for line in [heading, *items])
-    lines = [textwrap.fill(item, 100, subsequent_indent="  ") for item in items]
-    return "\n".join([heading, "=" * len(heading), *lines])
+        return "\n".join(f"% {line}" for line in [heading, *lines])
+    width = terminal_width()
+    rule = "=" * min(len(heading), width)
+    return "\n".join([wrapped(heading, width), rule, *(wrapped(t, width, "  ") for t in lines)])
 
 
 def _table(table: Table, format: str) -> str:
-    if format != "markdown":
-        table = replace(table, rows=list(_narrowed(table, format)))
-    text = table.render(format)
-    if format == "latex":
-        return text.replace(r"\centering", r"\centering\scriptsize\setlength{\tabcolsep}{3pt}", 1)
-    return text
-
-
-def _narrowed(table: Table, format: str) -> Iterator[Sequence[str]]:
-    """Each row on as many lines as keep the table within a terminal or a page."""
-    words, figure = (34, 24) if format == "table" else (24, 16)
-    if max(sum(bool(cell.interval) for cell in row) for row in table.rows) > 6:  # a curve
-        figure = 7
-    for row in table.rows:
-        widths = [words if i < table.text_columns else figure for i in range(len(row))]
-        yield from zip_longest(*map(_lines, row, widths), fillvalue="")
-
-
-def _lines(cell: Cell, width: int) -> list[str]:
-    parts = [str(cell)] if len(str(cell)) <= width else [cell.text, cell.interval]
-    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
-    return [line for part in parts for line in wrapper.wrap(part)]
+    if format != "latex":
+        return table.render(format)
+    small = r"\centering\scriptsize\setlength{\tabcolsep}{3pt}"
+    return table.render(format, _LATEX_CHARACTERS).replace(r"\centering", small, 1)

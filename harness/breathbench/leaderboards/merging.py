@@ -8,11 +8,10 @@ import pandas as pd
 
 from breathbench.core.names import numbered
 from breathbench.dataset.speakers import standard_id
+from breathbench.leaderboards.model import ALL_SPEECH
 from breathbench.results.comparing import recording_order
 from breathbench.results.model import DatasetInfo, Result
 from breathbench.scoring.counts import Counts
-
-ALL_SPEECH = "(all speech)"
 
 
 def merged(results: Mapping[Result, str]) -> Result:
@@ -31,15 +30,14 @@ def merged(results: Mapping[Result, str]) -> Result:
         (i.name if uses[i.name] == 1 else f"{i.name} ({results[result]})" for result, i in rows),
         taken=[ALL_SPEECH],
     )
-    segmenters, predictions, timings = [], {}, []
+    segmenters, predictions, timings, curves = [], {}, [], []
     for name, (result, info) in zip(names, rows, strict=True):
         own_ids = result.recordings["recording"].iloc[orders[result]]
         found = map(result.predictions[info.name].__getitem__, own_ids)
         predictions[name] = dict(zip(ids, found, strict=True))
         segmenters.append(replace(info, name=name))
-        timings.append(
-            result.timings[result.timings["segmenter"] == info.name].assign(segmenter=name)
-        )
+        for parts, table in ((timings, result.timings), (curves, result.precision_recall)):
+            parts.append(table[table["segmenter"] == info.name].assign(segmenter=name))
     counts = Counts.joined([result.arrays.of_recordings(orders[result]) for result in results])
     # The one with most columns, in case the others are older.
     fullest = max(results, key=lambda result: result.all_speech.shape[1])
@@ -54,6 +52,7 @@ def merged(results: Mapping[Result, str]) -> Result:
         all_speech=replace(all_speech, segmenters=[ALL_SPEECH]).to_table(ids),
         scores=pd.DataFrame(),  # a board estimates its own
         timings=pd.concat(timings),
+        precision_recall=pd.concat(curves, ignore_index=True),
     )
 
 

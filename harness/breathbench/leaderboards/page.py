@@ -7,20 +7,23 @@ from collections.abc import Sequence
 from importlib import resources
 from math import isfinite
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-from breathbench.core.names import numbered
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE
-from breathbench.leaderboards import captions, charts
-from breathbench.leaderboards.merging import ALL_SPEECH
-from breathbench.leaderboards.model import Board
-from breathbench.leaderboards.tables import BoardTables
-from breathbench.scoring.curves import BY_OVERLAP, BY_TOLERANCE
+from breathbench.leaderboards import captions, charts, glossary
+from breathbench.leaderboards.model import ALL_SPEECH, Board, untuned
+from breathbench.leaderboards.tables import BoardTables, overview
+from breathbench.reports.tables import Cell, Table
+from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 
 
-def page(boards: Sequence[Board]) -> str:
+def page(boards: Sequence[Board], compare: tuple[str, str] | None = None) -> str:
+    every = {title: BoardTables(board) for title, board in captions.titled(boards).items()}
+    boards, colours = [of.board for of in every.values()], charts.colours_of(boards)
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -31,27 +34,78 @@ def page(boards: Sequence[Board]) -> str:
         finalize=lambda value: escaping.plain(value) if type(value) is str else value,
     )
     templates.filters["base64"] = _base64
-    templates.filters["pieces"] = re.compile("(?<=[:,=])").split
-    templates.tests["number"] = isfinite
-    templates.globals.update(
-        ALL_SPEECH=ALL_SPEECH,
-        BY_OVERLAP=BY_OVERLAP,
-        BY_TOLERANCE=BY_TOLERANCE,
-        METRICS=METRICS,
-        BoardTables=BoardTables,
-        charts=charts,
-        captions=captions,
-    )
+    dots = {
+        name + of.marks(name): colours[untuned(name)] for of in every.values() for name in of.names
+    }
     files = resources.files(__package__) / "templates"
     script = (files / "page.js").read_text("utf-8")
     return templates.get_template("page.html").render(
-        boards=boards,
-        titles=numbered(board.caveats.data for board in boards),
+        boards=every,
+        overview=overview(every),
+        segmenters=glossary.segmenters(boards),
+        terms=glossary.terms(boards, METRICS.values()),
+        captions=captions,
+        charts=lambda of: charts.BoardCharts(of, colours).every(),
+        grid=lambda table: _grid(table, colours | dots),
+        comparisons=_comparisons,
+        pair=lambda names: compare if compare and set(compare) <= set(names) else names[:2],
         signature=SIGNATURE,
         style=(files / "page.css").read_text("utf-8"),
         script=script,
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
+
+
+def _grid(table: Table, colours: dict[str, str]) -> Markup:
+    """A table's head and body. A template would take several times as long over the cells."""
+    key, rows = table.text_columns - 1, []
+    text = [' class="text"' * table.is_text(i) for i in range(len(table.headers))]
+    text[key] = ' class="text name"'
+    head = "".join(
+        f'<th scope="col"{text[i]}>{_name(header, colours)}</th>'
+        for i, header in enumerate(table.headers)
+    )
+    for row in table.rows:
+        cells = [_cell(cell, kind) for cell, kind in zip(row, text, strict=True)]
+        cells[key] = f'<th scope="row"{text[key]}>{_name(row[key].text, colours)}</th>'
+        marks = ' class="baseline"' * (row[key].text == ALL_SPEECH)
+        marks += f' data-class="{_html(row[0].text)}"' * (table.headers[0] == "class" and key > 0)
+        rows.append(f"<tr{marks}>{''.join(cells)}</tr>\n")
+    return Markup(f"<thead><tr>{head}</tr></thead>\n<tbody>\n{''.join(rows)}</tbody>")
+
+
+def _cell(cell: Cell, kind: str) -> str:
+    numbers = {"value": cell.value, "low": cell.low, "high": cell.high}
+    data = "".join(f' data-{name}="{n:.6g}"' for name, n in numbers.items() if isfinite(n))
+    text = f"<b>{_html(cell.text)}</b>" if cell.strong else _html(cell.text)
+    return f"<td{kind}{data}>{text}{cell.interval and f' <small>{cell.interval}</small>'}</td>"
+
+
+def _name(text: str, colours: dict[str, str]) -> str:
+    """With a segmenter's colour. A line may break between settings, and so not within a number."""
+    dot = f'<i style="background:{colours[text]}"></i>' if text in colours else ""
+    return dot + "<wbr>".join(map(_html, re.split("(?<=[:,=])", text)))
+
+
+def _comparisons(of: BoardTables) -> dict[str, object]:
+    """What the script needs to fill the table of differences for any two segmenters.
+
+    `pairs[a][b]`, for b < a, has each row's difference, its interval, and 1 or -1 if a or b is the
+    better. It decides nothing itself.
+    """
+    board, size = of.board, len(of.board.names)
+    keys = [(label, metric) for label in board.labels for metric in METRICS.values()]
+    values = np.array([[of.cell(n, label, m.name).value for label, m in keys] for n in board.names])
+    merit = np.stack([m.merit(values[:, i]) for i, (_, m) in enumerate(keys)], axis=-1)
+    pairs = board.differences[["value", "low", "high", "p_value"]].to_numpy(copy=True)
+    pairs = pairs.reshape(size, size, len(keys), 4)
+    pairs[..., 3] = np.sign(merit[:, None] - merit) * (pairs[..., 3] <= ALPHA)
+    values, pairs = (np.where(np.isfinite(a), a.round(6), None) for a in (values, pairs))  # type: ignore[call-overload]
+    return {"values": values.tolist(), "pairs": [pairs[a, :a].tolist() for a in range(size)]}
+
+
+def _html(text: str) -> str:
+    return str(escape(escaping.plain(text)))
 
 
 def _base64(content: bytes) -> str:

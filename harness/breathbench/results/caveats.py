@@ -52,14 +52,17 @@ class Caveats:
         return table.assign(**columns)
 
     @property
+    def is_spliced(self) -> bool:
+        return self.spliced or self.labelled_by.lower().startswith("spliced")
+
+    @property
     def data(self) -> str:
         """The dataset and what kind it is, as in "demo, synthetic data, snr=10"."""
-        labelled_by = self.labelled_by.lower()
         parts = [
             self.dataset,
             "synthetic data" * self.synthetic,
-            "spliced data" * (self.spliced or labelled_by.startswith("spliced")),
-            "model-labelled" * labelled_by.startswith("model-labelled"),
+            "spliced data" * self.is_spliced,
+            "model-labelled" * self.labelled_by.lower().startswith("model-labelled"),
             self.drafted_by and f"labels drafted by {self.drafted_by}",
             self.split and f"{self.split} split",
             self.condition,

@@ -54,6 +54,25 @@ class Rule:
         own: dict[str, Any] = {field.name: settings.get(field.name) for field in fields(self)}
         return replace(self, **{key: value for key, value in own.items() if value is not None})
 
+    @property
+    def overlap_of(self) -> str:
+        """What `overlap` is a share of. A collar has none, so its curve goes by IoU."""
+        wholes = {"reference": "the reference event", "shorter": "the shorter event"}
+        return wholes.get(self.match, "the two events' union")
+
+    @property
+    def description(self) -> str:
+        """The rule for readers."""
+        share = f"at least {self.overlap:.0%} of {self.overlap_of}" if self.overlap else "any time"
+        within = f"within {self.tolerance:g} s"
+        test = f"both ends are {within}" if self.match == "collar" else f"they share {share}"
+        blip = " Any blip inside a marked event passes." * (self.match == "shorter")
+        pooled = "Counts are added over recordings before they are divided."
+        return (
+            f"A predicted and a reference event pair if {test}.{blip} A boundary is a hit {within}. "
+            + (pooled if self.average == "pooled" else "A figure is the mean over recordings.")
+        )
+
     def __str__(self) -> str:
         overlap = "" if self.match == "collar" else f", overlap {self.overlap:g}"
         touching = ", touching rows kept apart" if self.keep_touching else ""

@@ -1,6 +1,6 @@
 """Error analysis: which recordings went worst, and what each segmenter made of one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,17 +9,27 @@ import pandas as pd
 
 from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.names import numbered
+from breathbench.core.segments import MAIN_CLASSES, Segment
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.reports.figures import Picture
-from breathbench.reports.tables import EVENT_HEADERS, Table, event_cells, score_cell
-from breathbench.results.caveats import Caveats
+from breathbench.reports.tables import EVENT_HEADERS, Table, event_cells, format_number, score_cell
+from breathbench.results.caveats import Caveats, counted
 from breathbench.results.datasets import scored_recordings
 from breathbench.results.folder import as_result
 from breathbench.results.model import Result
 from breathbench.results.records import format_records
+from breathbench.scoring.counts import OVERALL
+from breathbench.scoring.disagreements import disagreements
 from breathbench.scoring.events import Integers
 from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Count, Floats, Metric
-from breathbench.scoring.scores import checked_metric, defined_mean
+from breathbench.scoring.scores import checked_metric
+
+# The lanes that show a segmenter's errors, and the kinds of disagreement in each.
+_ERRORS = {
+    "missed": ["only_reference"],
+    "false alarms": ["only_other"],
+    "boundary off": ["start", "end"],
+}
 
 
 def worst_recordings(
@@ -95,21 +105,45 @@ def plot_recording(
         raise InputError(
             f"The result has no recording {recording!r}. It has {listing(similar or ids)}."
         )
-    chosen = {name: result.predictions[name] for name in _chosen(result, segmenters)}
+    chosen = {name: result.predictions[name][recording] for name in _chosen(result, segmenters)}
     source = scored_recordings(result, dataset)[recording]
-    return _draw(replace(result, predictions=chosen), recording, source, recording, start, end)
+    return _draw(result, chosen, source, recording, start, end)
 
 
 def worst_pictures(
-    result: Result, recordings: Mapping[str, Recording], metric: Metric, label: str, top: int
+    result: Result,
+    sources: Mapping[str, Recording],
+    segmenter: str,
+    metric: Metric,
+    label: str,
+    top: int,
 ) -> list[Picture]:
-    """Pictures, without ids, of the recordings on which the segmenters together did worst."""
-    values, _, mistakes = _per_recording(result, metric, label)
-    worst = _worst_first(defined_mean(metric.merit(values).T), mistakes.sum(axis=0))[:top]
-    return [
-        _draw(result, id_, recordings[id_], f"Recording {number}")
-        for number, id_ in enumerate(result.recordings["recording"].iloc[worst], 1)
-    ]
+    """Captioned pictures, without ids, of the recordings on which one segmenter did worst."""
+    values, events, mistakes = _per_recording(result, metric, label)
+    row, pictures = result.arrays.segmenters.index(segmenter), []
+    wanted, merit = MAIN_CLASSES if label == OVERALL else [label], metric.merit(values[row])
+    # Undefined, as precision is when nothing is found, counts as the worst if events were missed.
+    merit = np.where(np.isnan(merit) & (mistakes[row] > 0), np.finfo(float).min, merit)
+    flawed = (mistakes[row] > 0) | (merit < (0 if metric.unit else 1))
+    for number, i in enumerate(
+        _worst_first(np.where(flawed, merit, np.nan), mistakes[row])[:top], 1
+    ):
+        id_ = result.recordings["recording"].iloc[i]
+        found, source = result.predictions[segmenter][id_], sources[id_]
+        errors = disagreements({id_: source.reference or ()}, {id_: found}, result.rule)
+        lanes = {segmenter: found} | {
+            name: [Segment(*e[1:4]) for e in errors if e.kind in kinds and e.label in wanted]
+            for name, kinds in _ERRORS.items()
+        }
+        pictures.append(picture := _draw(result, lanes, source, f"Recording {number}"))
+        marked, predicted, pairs = (int(column[row, i]) for column in events.values())
+        picture.caption = (
+            f"Recording {number}: {segmenter} missed {marked - pairs} of "
+            f"{counted(marked, ' and '.join(wanted) + ' event')}, and gave "
+            f"{counted(predicted - pairs, 'false alarm')}. Its {metric.title(label)} there is "
+            f"{'undefined' if np.isnan(values[row, i]) else format_number(values[row, i])}."
+        )
+    return pictures
 
 
 def _chosen(result: Result, segmenters: str | Iterable[str]) -> list[str]:
@@ -140,7 +174,7 @@ def _worst_first(merit: Floats, mistakes: Count) -> Integers:
 
 def _draw(
     result: Result,
-    id_: str,
+    lanes: Mapping[str, Sequence[Segment]],
     source: Recording,
     name: str,
     start: float = 0,
@@ -152,9 +186,8 @@ def _draw(
     title = f"{name} in {caveats.data}"
     if condition := result.setup.condition:
         title += f" (the clean audio; the segmenters were given it with {condition})"
-    names = numbered(["reference", *(each + caveats.marks(each) for each in result.predictions)])
-    lanes = [source.reference or (), *(found[id_] for found in result.predictions.values())]
-    tracks = dict(zip(names, lanes, strict=True))
+    names = numbered(["reference", *(each + caveats.marks(each) for each in lanes)])
+    tracks = dict(zip(names, [source.reference or (), *lanes.values()], strict=True))
     return draw_recording(
         source.audio, tracks, title=title, start=start, end=end, channel=source.channel
     )
