@@ -2,9 +2,6 @@
 
 import click
 
-metric = click.option(
-    "--metric", default="event_f1", show_default=True, help="The metric to rank by."
-)
 label = click.option(
     "--label",
     "--class",

@@ -17,10 +17,11 @@ from breathbench.leaderboards.groups import groups_of, is_speaker
 from breathbench.leaderboards.merging import merged
 from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.verifying import verified
+from breathbench.reports.scores import headline
 from breathbench.results.datasets import scored_recordings
 from breathbench.results.model import Result
 from breathbench.scoring.counts import Counts
-from breathbench.scoring.metrics import divide
+from breathbench.scoring.metrics import divide, event_f1
 from breathbench.scoring.scores import checked_metric
 from breathbench.workflows.inspection import worst_pictures
 
@@ -28,7 +29,7 @@ from breathbench.workflows.inspection import worst_pictures
 def leaderboard(
     results: Result | str | Path | Iterable[Result | str | Path],
     *,
-    metric: str = "event_f1",
+    metric: str | None = None,
     label: str | None = None,
     by: str | None = None,
     bins: int | Sequence[float] | None = None,
@@ -40,16 +41,16 @@ def leaderboard(
 ) -> list[Board]:
     """A board for each set of results that share their recordings, labels and scoring rule.
 
-    `results` are results, their folders, or folders of those. `label` is the class to rank by: by
-    default breath, or else the class that the labels mark. `by` splits each board by a manifest
-    column, whose numbers go into `bins`: how many, or their edges. `spectrograms` adds pictures of
-    that many recordings on which `segmenter`, by default the leader, did worst. `verify` scores
-    every prediction again against `dataset`, which otherwise says where a dataset has moved.
+    `results` are results, their folders, or folders of those. `label` and `metric` are what to rank
+    by: breath event F1, or speech time F1 where no breath is marked. `by` splits each board by a
+    manifest column, whose numbers go into `bins`: how many, or their edges. `spectrograms` adds
+    pictures of that many recordings on which `segmenter`, by default the leader, did worst.
+    `verify` scores every prediction again against `dataset`, which otherwise says where one moved.
 
     >>> (board,) = leaderboard(["results/demo"], metric="time_f1")  # doctest: +SKIP
     >>> board.figures.query("label == 'breath' and metric == 'time_f1'")  # doctest: +SKIP
     """
-    ranked_by = checked_metric(metric, label)
+    checked_metric(metric or event_f1.name, label)
     check_seed(seed)
     if (bins is not None and not by) or (segmenter and not spectrograms):
         raise InputError("--bins goes with --by COLUMN, and --segmenter with --spectrograms N.")
@@ -66,7 +67,7 @@ def leaderboard(
     for number, result in enumerate(every):
         place = found if isinstance(found := moved.get(result), Dataset) else None
         sources = scored_recordings(result, place) if needed else {}
-        key = _ranked_label(result, label), metric
+        key = _ranked_by(result, label, metric)
         board = _board(result, key, seed)
         groups = [
             replace(_board(result, key, seed, rows), by=by or "", group=group, verified=verify)
@@ -74,13 +75,13 @@ def leaderboard(
         ]
         drawn = segmenter or board.names[0]
         if spectrograms > 0 and drawn in board.names:
-            pictures = worst_pictures(result, sources, drawn, ranked_by, board.label, spectrograms)
+            pictures = worst_pictures(result, sources, drawn, *key, spectrograms)
             board = replace(board, pictures=pictures)
         apart = what_differs(result, every[:number])
         boards.append(replace(board, by=by or "", groups=groups, apart=apart, verified=verify))
     if len(boards) > 1:
-        ways = dict.fromkeys(board.apart or "the dataset" for board in boards[1:])
-        note(f"The results make {len(boards)} boards, since they differ in {'; '.join(ways)}.")
+        ways = [b.caveats.dataset + (b.apart and f" with a change in {b.apart}") for b in boards]
+        note(f"The results make {len(boards)} boards: {'; '.join(ways)}.")
     return boards
 
 
@@ -95,11 +96,13 @@ def _verified(named: dict[Result, str], offered: list[Dataset | str | Path]) -> 
     return checked
 
 
-def _ranked_label(result: Result, wanted: str | None) -> str:
+def _ranked_by(result: Result, wanted: str | None, metric: str | None) -> tuple[str, str]:
     labels = result.arrays.scored_labels or result.arrays.labels
-    if wanted and wanted not in labels:
+    if wanted and wanted in labels:
+        return wanted, metric or event_f1.name
+    if wanted:
         note(f"{result.dataset.name} has no {wanted} scores, so it is ranked by {labels[0]}.")
-    return wanted if wanted and wanted in labels else labels[0]
+    return labels[0], metric or headline(labels[0]).name
 
 
 def _board(
@@ -143,6 +146,7 @@ def _segmenters(result: Result) -> pd.DataFrame:
             "parameters": _settings([info.parameters or info.given]),
             "versions": ", ".join(map(" ".join, info.versions.items())),
             "tuning": str(info.tuning or ""),
+            "tuned_over": _settings([info.tuning.ranges]) if info.tuning else "",
             "tuned_settings": _settings(info.tuning.chosen) if info.tuning else "",
         }
         for info in result.segmenters

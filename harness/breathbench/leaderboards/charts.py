@@ -72,10 +72,12 @@ class BoardCharts:
         chart = self._start("precision-recall", f"Precision and recall of {label} time")
         x, y = _axes(chart, _FIFTHS, "Recall", "Precision", float)
         curves, legend = self._board.precision_recall, {}
-        for name in self._board.names:
+        drawn: list[tuple[str, Points]] = []
+        for name in sorted(self._board.names, key=lambda name: name != untuned(name)):
             own = curves[(curves["segmenter"] == name) & (curves["label"] == label)]
             points = _points(x, y, own["recall"], own["precision"])
-            if points:
+            if points and (untuned(name), points) not in drawn:  # tuning can leave it as it was
+                drawn.append((untuned(name), points))
                 chart.shapes.append(self._pen(name)(points))
                 legend[name] = f", AP {own['average_precision'].iloc[0]:.3f}"
         self._legend(chart, legend)

@@ -29,7 +29,7 @@ class Board:
     # segmenter, label, threshold, precision, recall, average_precision
     precision_recall: pd.DataFrame
     # Best first: segmenter, summary, training_data, settings_chosen_on, parameters, versions,
-    # tuning, tuned_settings, speed (multiples of real time).
+    # tuning, tuned_over, tuned_settings, speed (multiples of real time).
     segmenters: pd.DataFrame
     # With the dataset's name, the condition, and who made the labels.
     caveats: Caveats

@@ -99,7 +99,10 @@ class BoardTables:
         ways: dict[str, list[str]] = {}
         for r in tuned:
             ways.setdefault(r["tuning"], []).append(untuned(r["segmenter"]))
-        notes = [f"{', '.join(own)}: " * (len(ways) > 1) + way for way, own in ways.items()]
+        notes = [
+            f"{', '.join(own) if len(ways) > 1 else 'Each'} got {way}." for way, own in ways.items()
+        ]
+        notes += ["No recording was scored with settings that it had helped to choose."]
         headers = ["segmenter", "defaults", "tuned", "paired difference", "settings chosen"]
         title = f"What tuning did to {self.metric.title(self.board.label)}"
         return [self._table(title, headers, rows, notes, prose=headers[-1:])] * bool(rows)
@@ -148,10 +151,11 @@ class BoardTables:
 
     def segmenters(self) -> Table:
         columns = ["training_data", "settings_chosen_on", "parameters", "versions"]
+        columns += ["tuned_over"] * bool(self.board.segmenters["tuning"].any())
         rows = [
             [
                 self._name(r["segmenter"]),
-                *(Cell(r[column] or "none declared") for column in columns),
+                *(Cell(r[column] or "-") for column in columns),
                 Cell(str(failures := self.board.caveats.failures[r["segmenter"]]), failures),
                 speed_cell(r["speed"]),
             ]
@@ -228,10 +232,9 @@ def overview(boards: Mapping[str, BoardTables]) -> list[Table]:
     """Segmenters by dataset, tuned beside the defaults. None if one ranking says as much."""
     columns, notes = {}, []
     for title, of in boards.items():
-        board = of.board
-        leader = next(iter(of.ties), "")
+        board, leader = of.board, next(iter(of.ties), "")
         for name in sorted(board.names, key=lambda name: name != untuned(name)):
-            cell, first = _bare(of.cell(name)), name in (leader, *of.ties.get(leader, ()))
+            cell, first = _bare(of.cell(name)), name == leader
             own = columns.setdefault(title + " tuned" * (name != untuned(name)), {})
             own[untuned(name)] = replace(cell, text=cell.text + of.marks(name), strong=first)
         about = [
@@ -239,15 +242,13 @@ def overview(boards: Mapping[str, BoardTables]) -> list[Table]:
             "real recordings." * (captions.kind(board) == "real recordings"),
             f"{board.description.rstrip('.') or captions.size(board)}.",
             f"By {captions.figure(board)}, {board.caveats.rule}.",
+            "".join(said.partition(":")[0].rstrip(".") + "." for said in captions.verdict(board)),
             board.apart and f"It differs in {board.apart}.",
         ]
         notes.append(" ".join(filter(None, [*about, *board.caveats.notes])))
     names = dict.fromkeys(untuned(name) for of in boards.values() for name in of.board.names)
     rows = [[Cell(n), *(own.get(n, Cell("-")) for own in columns.values())] for n in names]
-    notes.append(
-        "Bold or starred: first on its dataset, or tied with the first. Figures from different "
-        "datasets cannot be compared."
-    )
+    notes.append("Bold or starred: the best on its dataset. Datasets cannot be compared.")
     notes += captions.guided_note(*(of.board for of in boards.values()))
     return [Table("Overview", ["segmenter", *columns], rows, notes)] * (len(columns) > 1)
 

@@ -67,10 +67,13 @@ class Rule:
         within = f"within {self.tolerance:g} s"
         test = f"both ends are {within}" if self.match == "collar" else f"they share {share}"
         blip = " Any blip inside a marked event passes." * (self.match == "shorter")
-        pooled = "Counts are added over recordings before they are divided."
+        average = {
+            "pooled": "Counts are added over recordings before they are divided.",
+            "recording": "Figures are means over recordings.",
+        }[self.average]
         return (
-            f"A predicted and a reference event pair if {test}.{blip} A boundary is a hit {within}. "
-            + (pooled if self.average == "pooled" else "A figure is the mean over recordings.")
+            f"A predicted and a reference event pair if {test}.{blip} A boundary is a hit "
+            f"{within}. {average}"
         )
 
     def __str__(self) -> str:

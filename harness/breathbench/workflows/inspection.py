@@ -114,12 +114,12 @@ def worst_pictures(
     result: Result,
     sources: Mapping[str, Recording],
     segmenter: str,
-    metric: Metric,
     label: str,
+    metric_name: str,
     top: int,
 ) -> list[Picture]:
     """Captioned pictures, without ids, of the recordings on which one segmenter did worst."""
-    values, events, mistakes = _per_recording(result, metric, label)
+    values, events, mistakes = _per_recording(result, metric := METRICS[metric_name], label)
     row, pictures = result.arrays.segmenters.index(segmenter), []
     wanted, merit = MAIN_CLASSES if label == OVERALL else [label], metric.merit(values[row])
     # Undefined, as precision is when nothing is found, counts as the worst if events were missed.

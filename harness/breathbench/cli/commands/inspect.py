@@ -13,7 +13,7 @@ from breathbench.core.errors import InputError
 @click.option(
     "--segmenter", "-s", "segmenters", multiple=True, metavar="NAME", help="[default: all]"
 )
-@board_options.metric
+@click.option("--metric", default="event_f1", show_default=True, help="The metric to rank by.")
 @board_options.label
 @click.option("--top", default=5, show_default=True, help="Recordings to list for each segmenter.")
 @options.table_format
