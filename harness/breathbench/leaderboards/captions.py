@@ -15,7 +15,9 @@ GUIDED = " \N{DAGGER}"
 
 def titled(boards: Sequence[Board]) -> dict[str, Board]:
     """Real recordings first, and of those any that mark several classes. Each has its own name."""
-    boards = sorted(boards, key=lambda b: (b.caveats.synthetic, b.caveats.is_spliced, -len(b.labels[:2])))
+    boards = sorted(
+        boards, key=lambda b: (b.caveats.synthetic, b.caveats.is_spliced, -len(b.labels[:2]))
+    )
     names = (", ".join(filter(None, [b.caveats.dataset, b.caveats.condition])) for b in boards)
     return dict(zip(numbered(names), boards, strict=True))
 

@@ -146,7 +146,7 @@ class BoardTables:
             *captions.cautions(self.board),
             captions.provenance(self.board),
         ]
-        title = f"Paired differences of A, {self._name(first)}, and B, {self._name(second)},"
+        title = f"Paired differences of A = {self._name(first)} and B = {self._name(second)}"
         return self._table(title, ["class", "metric", "A", "B", "A - B", "better"], rows, notes, 2)
 
     def segmenters(self) -> Table:

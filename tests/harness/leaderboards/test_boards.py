@@ -1,5 +1,7 @@
+import re
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,14 +11,17 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from breathbench import (
+    Card,
     Condition,
     InputError,
     Rule,
     format_leaderboard,
     leaderboard,
+    plot_leaderboard,
     save_result,
 )
-from breathbench.results.model import Setup
+from breathbench.leaderboards.groups import groups_of
+from breathbench.results.model import Setup, Tuning
 from breathbench.scoring.metrics import METRICS
 
 KEYS = ["segmenter", "label", "metric"]
@@ -85,10 +90,16 @@ def test_ranks_follow_the_direction_and_ties_are_shown(make_result):
         "fair": (4, 4, 4),
         "blind": (5, 5, 5),
     }
-    assert (
-        "good is tied with twin; near. Ties between neighbouring ranks: 2 of 4"
-        in format_leaderboard(board)
-    )
+    text = format_leaderboard(board, "markdown")
+    assert "First place is open: good is tied with twin, near." in text
+    rows = [[cell.strip() for cell in line.split("|")] for line in text.splitlines() if "|" in line]
+    assert [row[4] for row in rows[2:7]] == [
+        "twin, near",
+        "good, near",
+        "good, twin",
+        "none",
+        "none",
+    ]
     for metric in ("total_duration_error", "duration_bias"):
         assert list(ranks(*leaderboard(result, metric=metric)))[-2:] == ["fair", "blind"]
     assert "blind" not in ranks(*leaderboard(result, metric="onset_error"))
@@ -158,6 +169,16 @@ def test_only_comparable_results_share_a_board(make_result):
     boards = leaderboard(results)
     assert [len(board.segmenters) for board in boards] == [2] * 5
     assert "toy, synthetic data, snr=10 (match iou" in format_leaderboard(boards[3])
+    rule = "match iou, overlap {}, tolerance 0.1 s, pooled".format
+    assert [board.apart for board in boards[:4]] == [
+        "",
+        "the reference labels",
+        f"the scoring rule ({rule(0.6)}, not {rule(0.5)})",
+        "the condition (snr=10, seed 0, not clean)",
+    ]
+    fewer = format_leaderboard(leaderboard([results[0], make_result({"a": [1]})]))
+    assert "It differs in the recordings." in fewer
+    assert "take" not in fewer
 
 
 def test_folders_of_results_and_namesakes(make_result, tmp_path):
@@ -178,6 +199,7 @@ def test_a_board_ranks_by_a_class_that_is_marked(make_result, caplog):
     result = make_result(FOUND, marked=[0] * 8)
     (board,) = leaderboard(result)
     assert (board.label, len(ranks(board)), caplog.text.count("ranked")) == ("speech", 2, 0)
+    assert board.metric == "time_f1"
     for format in ("table", "html"):
         assert "breath time went" not in format_leaderboard(board, format)
     assert leaderboard(result, label="breath")[0].label == "speech"
@@ -192,7 +214,9 @@ def test_by_splits_on_a_manifest_column(clinic):
         ("(blank)", 2),
     ]
     assert figure(board.groups[1], "good", "event_recall")["value"] == 11 / 12
-    assert "noise, synthetic data, dose = 5 mg" in format_leaderboard(board)
+    text = format_leaderboard(board)
+    assert text.count("Ranked by") == text.count("F1 by dose on noise, synthetic data") == 1
+    assert re.search(r"\n10 mg +2 +1 +12 +0.957 +0.000\n", text)
     with pytest.raises(InputError, match=r"Unknown column 'dos'.*Dose"):
         leaderboard(clinic / "result", by="dos")
 
@@ -223,16 +247,111 @@ def test_each_row_describes_its_segmenter(make_result, tmp_path):
         parameters={"model": tmp_path / "m.onnx", "extra": [str(tmp_path / "n.bin")], "level": 3},
         versions={"numpy": "2.1"},
         training_data=["some corpus"],
+        settings_chosen_on=["other data"],
         failures={"take1": "broke on take1"},
     )
-    text = format_leaderboard(leaderboard(replace(result, segmenters=[info])), "markdown")
-    (row,) = [line for line in text.splitlines() if "some corpus" in line]
+    text = format_leaderboard(
+        leaderboard(replace(result, segmenters=[info])), "markdown", full=True
+    )
+    (row,) = [line for line in text.splitlines() if "| some corpus" in line]
     assert [cell.strip() for cell in row.split("|")[1:-1]] == [
         "a (!)",
         "some corpus",
+        "other data",
         r"model=m.onnx, extra=\['n.bin'\], level=3",
         "numpy 2.1",
         "1",
         "120x",
     ]
     assert "take1" not in text
+
+
+def test_a_paired_difference_is_students_and_shows_what_the_ranking_does_not(make_result):
+    shifts = {"old": [12, 9, 14, 11, 13, 10], "new": [3, 4, 2, 5, 3, 3]}
+    found = {name: [(6, n / 100) for n in each] for name, each in shifts.items()}
+    (board,) = leaderboard(make_result(found))
+    row = board.compare("new", "old").set_index(["label", "metric"]).loc["breath", "onset_error"]
+    expected = stats.ttest_rel(*(np.array(shifts[name]) / 100 for name in ("new", "old")))
+    assert [row["low"], row["high"]] == pytest.approx(expected.confidence_interval(), abs=0.002)
+    assert ranks(board) == {"new": (1, 1, 2), "old": (1, 1, 2)}
+    assert re.search(r"onset error +0.033 +0.115 +-0.082 \(.*\) +A\n", format_leaderboard(board))
+    with pytest.raises(InputError, match="Did you mean 'new'"):
+        board.compare("nev", "old")
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5, 8, 12])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_differences_mirror_each_other_and_their_intervals_match_the_test(make_result, size):
+    random = np.random.default_rng(size)
+    found = {
+        n: [(random.integers(k, 7), random.random() / 5) for _ in range(size)]
+        for n, k in [("a", 0), ("b", 4)]
+    }
+    (board,) = leaderboard(make_result(found))
+    one, other = board.compare("a", "b"), board.compare("b", "a")
+    np.testing.assert_allclose(one[["value", "low"]], -other[["value", "high"]], atol=1e-9)
+    values = board.figures.pivot_table("value", ["label", "metric"], "segmenter")
+    expected = (values["a"] - values["b"]).reindex(one.set_index(["label", "metric"]).index)
+    np.testing.assert_allclose(one["value"], expected, atol=1e-9)
+    unsigned = one[one["metric"] != "duration_bias"]
+    apart = (unsigned["low"] > 0) | (unsigned["high"] < 0)
+    assert apart.tolist() == (unsigned["p_value"] < 0.05).tolist()
+
+
+def test_nobody_is_ranked_where_there_is_no_breath_to_find(make_result):
+    result = make_result({"right": [6, 0], "invents": [6, 2]}, marked=[6, 0])
+    for label in ("breath", "overall"):
+        (board,) = leaderboard(result, by="speaker", label=label)
+        assert [len(ranks(group)) for group in board.groups] == [2, 0]
+        assert re.search(r"person1 +1 +1 +0 +0 false +2 false", format_leaderboard(board))
+    (board,) = leaderboard(result, by="speaker", metric="total_duration_error")
+    assert list(ranks(board.groups[1])) == ["right", "invents"]
+
+
+@pytest.mark.parametrize(
+    ("values", "bins", "expected"),
+    [
+        ("1 2 3 4 5 6 7 8 9,5 10 11 12 NA", None,
+         "under 4:3|4 to under 7:3|7 to under 10:3|10 and over:3|NA:1"),
+        ("85% 30% 50% -2", [80, 50], "under 50:2|50 to under 80:1|80 and over:1"),
+        ("2 10 1 2", None, "1:1|2:2|10:1"),
+        ("1 1 1 1 2", 2, "under 2:4|2 and over:1"),
+        ("1 2 3 4 5 6 7 8 9", 0, "|".join(f"{n}:1" for n in range(1, 10))),
+        ("950 1,200 10", 2, "under 950:1|950 and over:1|1,200:1"),
+    ],
+)  # fmt: skip
+def test_numbers_are_binned(make_result, values, bins, expected):
+    sources = {f"take{i}": SimpleNamespace(columns={"x": v}) for i, v in enumerate(values.split())}
+    groups = groups_of(make_result({"a": [1] * len(sources)}), "x", sources, bins)
+    assert "|".join(f"{name}:{len(rows)}" for name, rows in groups.items()) == expected
+
+
+def test_the_overview_has_real_data_first_and_tuned_figures_beside_the_defaults(make_result):
+    card = Card(name="ward", description="Patients reading")
+    plain, tuned = (
+        make_result(found, card=card, marked=[6] * 7 + [5])
+        for found in ({"a": FOUND["fair"]}, {"a (tuned)": FOUND["good"]})
+    )
+    tuning = Tuning(
+        label="breath",
+        metric="event_f1",
+        on="2 folds by speaker",
+        tried=50,
+        ranges={"level": "0..1"},
+        chosen=[{"level": 0.6}, {"level": 0.2}],
+    )
+    info = replace(tuned.segmenters[0], tuning=tuning, settings_chosen_on=["ward's first week"])
+    curve = pd.DataFrame({"segmenter": "a", "label": "breath", "threshold": [0.9, 0.1]}).assign(
+        precision=[1, 0.5], recall=[0.2, 1], average_precision=0.625
+    )
+    results = [make_result({"a": [5] * 8}), replace(plain, precision_recall=curve)]
+    boards = leaderboard([*results, replace(tuned, segmenters=[info])])
+    text = format_leaderboard(boards)
+    assert re.search(r"segmenter +ward +ward tuned +toy\n.*\na +0.694 +\*0.957 † +\*0.909\n", text)
+    assert "ward: real recordings. Patients reading." in text
+    assert re.search(r"a † +0.694 +0.957 +0.262 \(.*\) +level=0.2 to 0.6\n", text)
+    assert "the best of 50 settings by breath event F1, on 2 folds by speaker" in text
+    assert "This dataset helped to choose the settings of a (tuned)." in text
+    assert re.search(r" AP .*(\n.*){2}\n2 +a .* 0.625 ", text)
+    assert "a,breath,average_precision,0.625," in format_leaderboard(boards, "csv")
+    assert b"a, AP 0.625" in plot_leaderboard(boards, chart="precision-recall")

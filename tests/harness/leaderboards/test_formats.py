@@ -5,11 +5,20 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
+import openpyxl
 import pandas as pd
 import pytest
 
-from breathbench import Card, format_leaderboard, leaderboard
+from breathbench import (
+    Card,
+    Rule,
+    format_leaderboard,
+    leaderboard,
+    plot_leaderboard,
+    save_leaderboard,
+)
 from breathbench.leaderboards.formatting import FORMATS
 
 ODD = r"=<b>a|b</b> \input{x} 5% & _"
@@ -39,13 +48,13 @@ def test_json_and_csv_are_the_same_records(cli, clinic):
 
 @pytest.mark.parametrize(("format", "mark"), [("markdown", "### "), ("latex", r"\caption{")])
 def test_every_table_says_synthetic_and_gives_the_rule(clinic, format, mark):
-    text = format_leaderboard(leaderboard(clinic / "result", by="speaker"), format)
+    text = format_leaderboard(leaderboard(clinic / "result", by="speaker"), format, full=True)
     titles = [line for line in text.splitlines() if line.startswith(mark)]
-    assert len(titles) == 5 + 4
+    assert len(titles) == 13
     assert all("synthetic data" in title and "match iou" in title for title in titles)
 
 
-def test_users_text_stays_text(make_result):
+def test_users_text_stays_text(make_result, tmp_path):
     card = Card(name=ODD, labelled_by=f"{ODD}\n\\end{{document}}")
     boards = leaderboard(
         make_result({ODD: [6, 5], "b": [1, 2]}, [ODD, "x"], card=card), by="speaker"
@@ -55,6 +64,41 @@ def test_users_text_stays_text(make_result):
     assert not re.search(r"\\input|\\end\{document|(?<!\\)[%_]", live)
     table = pd.read_csv(io.StringIO(format_leaderboard(boards, "csv")), dtype=str)
     assert {"'" + ODD} == {cell for cell in table.to_numpy().flat if str(cell).endswith(ODD)}
+    assert f"{ODD} (own output)" in ElementTree.fromstring(plot_leaderboard(boards)).itertext()
+    save_leaderboard(boards, tmp_path / "b.xlsx")
+    cells = [c for sheet in openpyxl.load_workbook(tmp_path / "b.xlsx") for r in sheet for c in r]
+    assert {cell.data_type for cell in cells if cell.value == ODD} == {"s"}
+
+
+@pytest.mark.parametrize("columns", [80, 120])
+def test_it_fits_the_terminal(cli, clinic, monkeypatch, columns):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    for more in (["--by", "speaker"], ["--full"], ["--compare", "poor", "good"]):
+        lines = cli("leaderboard", clinic / "result", *more).stdout.splitlines()
+        assert columns - 10 < max(map(len, lines)) <= columns
+    assert sum(line.startswith(("breath  ", "speech  ", "overall  ")) for line in lines) == 3 * 14
+
+
+def test_the_command_writes_tables_as_excel_and_charts_as_svg_or_pdf(cli, clinic, tmp_path):
+    for name in ["b.xlsx", "b.svg", "b.pdf"] * 2:
+        assert cli("leaderboard", clinic / "result", "--out", tmp_path / name).exit_code == 0
+    ranking = (
+        pd.read_excel(tmp_path / "b.xlsx", header=1, engine="calamine")
+        .set_index("segmenter")
+        .loc["good"]
+    )
+    stated = leaderboard(clinic / "result")[0].figures.query("metric == 'event_f1'").iloc[0]
+    assert [ranking["breath event F1"], ranking["breath event F1 low"]] == pytest.approx(
+        [stated["value"], stated["low"]]
+    )
+    svg = (tmp_path / "b.svg").read_text("utf-8")
+    assert svg.count("noise, synthetic data") == svg.count("(!) poor failed") == 4
+    assert (tmp_path / "b.pdf").read_bytes().count(b"/Type /Page ") == 4
+
+
+def test_the_overlap_axis_says_what_it_is_a_share_of(make_result):
+    boards = leaderboard(make_result({"a": [1, 2]}, rule=Rule(match="shorter")))
+    assert b">Shared time as a share of the shorter event<" in plot_leaderboard(boards)
 
 
 def test_out_takes_its_format_from_the_name_and_spares_other_files(cli, clinic, tmp_path):
@@ -75,6 +119,15 @@ def test_out_takes_its_format_from_the_name_and_spares_other_files(cli, clinic, 
         (["--out", "f.png"], "does not write .png"),
         (["--out", "f.DOCX", "--format", "html"], "does not write .DOCX"),
         (["--spectrograms", "1"], "Add --format html"),
+        (["--compare", "good", "por"], "Did you mean 'poor'"),
+        (["--chart", "overlap"], "ends in .svg or .pdf"),
+        (["--chart", "overlaps", "--out", "f.svg"], "Did you mean 'overlap'"),
+        (["--chart", "precision-recall", "--out", "f.svg"], "no precision-recall chart"),
+        (["--out", "f.xlsx", "--format", "csv"], "cannot hold csv"),
+        (["--bins", "3"], "goes with --by"),
+        (["--by", "dose", "--bins", "few"], "a number of bins"),
+        (["--spectrograms", "1", "--format", "html", "-s", "god"], "Did you mean 'good'"),
+        (["--verify"], "Give it with --dataset"),
         (["--out", "."], "is a folder"),
         (["nowhere"], "not a result folder"),
     ],

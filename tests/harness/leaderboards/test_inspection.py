@@ -40,7 +40,9 @@ def test_the_picture_has_the_reference_and_every_segmenter(clinic):
     expected = draw_recording(
         recording.audio, tracks, title="visit4x in noise, synthetic data", end=3
     )
-    assert plot_recording(result, "visit4x", end=3) == expected
+    assert (picture := plot_recording(result, "visit4x", end=3)) == expected
+    assert (picture._repr_png_(), picture._repr_svg_()) == (expected, None)
+    assert len(repr(picture)) < 40
 
 
 def test_the_command_draws_without_replacing_a_users_file(cli, clinic, tmp_path, monkeypatch):

@@ -32,8 +32,8 @@ def test_own_output_and_splices_are_stated_everywhere(study, cli):
             else:
                 assert "spliced data" in text, (command, format)
                 assert "tool is scored against its own output on 3" in text, (command, format)
-    board = cli("leaderboard", "result", "--format", "markdown").stdout
-    assert board.count("its own output on 3") == board.count("### ") == 5
+    board = cli("leaderboard", "result", "--format", "markdown", "--full").stdout
+    assert board.count("its own output on 3") == board.count("### ") == 11
     assert "Cut and joined." in board
 
 

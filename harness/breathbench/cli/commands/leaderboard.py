@@ -30,7 +30,9 @@ def _bins(context: click.Context, parameter: click.Parameter, text: str | None) 
     metavar="FILE",
     help="Write it here. A name in .xlsx gets the tables, and in .svg or .pdf the charts.",
 )
-@click.option("--metric", help="The metric to rank by.  [default: event_f1; time_f1 without breaths]")
+@click.option(
+    "--metric", help="The metric to rank by.  [default: event_f1; time_f1 without breaths]"
+)
 @board_options.label
 @click.option("--compare", nargs=2, metavar="A B", help="Two segmenters' paired differences.")
 @click.option("--full", is_flag=True, help="Print every table, not only the main ones.")

@@ -78,7 +78,7 @@ for (const part of all(".compare")) {
   const reversed = ([value, low, high, better]) => [value, high, low, better].map(minus);
   const compare = () => {
     const [a, b] = sides.map((side) => side.selectedIndex);
-    title.textContent = `Paired differences of A, ${sides[0].value}, and B, ${sides[1].value}`;
+    title.textContent = `Paired differences of A = ${sides[0].value} and B = ${sides[1].value}`;
     caption.textContent = title.textContent + setting;
     rows.forEach(({ cells }, i) => {
       const found = a > b ? pairs[a][b][i] : a < b ? reversed(pairs[b][a][i]) : [null];
@@ -132,9 +132,9 @@ function csv(table) {
   return new Blob(["\ufeff", [header, ...lines].join("\r\n"), "\r\n"], { type: "text/csv" });
 }
 
-async function png(source, scale = 4) {
+async function png(svg, scale = 4) {
   const [image, canvas] = [new Image(), document.createElement("canvas")];
-  image.src = `data:image/svg+xml,${encodeURIComponent(source)}`;
+  image.src = URL.createObjectURL(svg);
   await image.decode();
   [canvas.width, canvas.height] = [image.width * scale, image.height * scale];
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
@@ -148,8 +148,8 @@ for (const part of all(".table, .charts figure")) {
   if (table) offer(buttons, "csv", () => table.caption.textContent, () => csv(table));
   else {
     const title = () => `${part.closest(".board").querySelector("h2").textContent} ${svg.ariaLabel}`;
-    const source = new XMLSerializer().serializeToString(svg);
-    offer(buttons, "svg", title, () => new Blob([source], { type: "image/svg+xml" }));
-    offer(buttons, "png", title, () => png(source));
+    const file = () => new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
+    offer(buttons, "svg", title, file);
+    offer(buttons, "png", title, () => png(file()));
   }
 }
