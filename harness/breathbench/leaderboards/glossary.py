@@ -33,8 +33,8 @@ def terms(boards: Sequence[Board], metrics: Iterable[Metric]) -> dict[str, str]:
     lines = {metric.title("").strip(): metric.description for metric in metrics}
     if any(len(board.precision_recall) for board in boards):
         lines["AP"] = (
-            "Average precision: time precision, averaged over recall as the threshold on a "
-            "segmenter's probabilities falls. Only those that give probabilities have one."
+            "Average precision: the mean of time precision over all levels of time recall, as the "
+            "threshold on the class's probability falls. It needs a segmenter that gives one."
         )
     return lines | {
         "ref. events, pred. events, pairs": "The number of events in the reference labels, the "

@@ -330,7 +330,7 @@ def test_the_overview_has_real_data_first_and_tuned_figures_beside_the_defaults(
     card = Card(name="ward", description="Patients reading")
     plain, tuned = (
         make_result(found, card=card, marked=[6] * 7 + [5])
-        for found in ({"a": FOUND["fair"]}, {"a (tuned)": FOUND["good"]})
+        for found in ({"a": FOUND["fair"]}, {"a (tuned)": [(n, 0.05) for n in FOUND["good"]]})
     )
     tuning = Tuning(
         label="breath",

@@ -14,7 +14,7 @@ from breathbench.scoring.bootstrap import resample
 from breathbench.scoring.counts import Counts
 from breathbench.scoring.intervals import interval
 from breathbench.scoring.metrics import METRICS
-from breathbench.scoring.ranking import holm, rank
+from breathbench.scoring.ranking import holm, paired, rank
 
 
 class Corpus(NamedTuple):
@@ -71,16 +71,20 @@ def simulate(random, corpus, skills):
     return Counts(list(skills), classes, classes, counts), speakers
 
 
-def coverage(corpus, average, trials, metrics=CHECKED):
-    """By metric, skill and label: how often ours, and plain percentiles, hold the true value."""
-    random, metrics = np.random.default_rng(1), [METRICS[name] for name in metrics]
+def true_values(random, corpus, metrics, average):
     everyone = simulate(random, corpus._replace(speakers=20_000), SKILLS)[0].columns
     if average == "pooled":
         totals = {name: column.sum(axis=-1) for name, column in everyone.items()}
         truth = np.array([metric.value(totals) for metric in metrics])
     else:
         truth = np.array([np.nanmean(metric.value(everyone), axis=-1) for metric in metrics])
-    truth = np.concatenate([truth, truth.mean(axis=-1, keepdims=True)], axis=-1)
+    return np.concatenate([truth, truth.mean(axis=-1, keepdims=True)], axis=-1)
+
+
+def coverage(corpus, average, trials, metrics=CHECKED):
+    """By metric, skill and label: how often ours, and plain percentiles, hold the true value."""
+    random, metrics = np.random.default_rng(1), [METRICS[name] for name in metrics]
+    truth = true_values(random, corpus, metrics, average)
     held, given = np.zeros((2, *truth.shape)), np.zeros(truth.shape)
     for seed in range(trials):
         counts, speakers = simulate(random, corpus, SKILLS)
@@ -91,6 +95,21 @@ def coverage(corpus, average, trials, metrics=CHECKED):
             given[i] += np.isfinite(low)
             held[0, i] += (low <= truth[i]) & (truth[i] <= high)
             held[1, i] += np.isfinite(low) & (abs(place - 0.5) <= 0.475)
+    return held / given
+
+
+def paired_coverage(corpus, trials, metrics=CHECKED):
+    """By metric: how often the interval of a difference for breath holds the true difference."""
+    random, metrics = np.random.default_rng(3), [METRICS[name] for name in metrics]
+    truth, pairs = true_values(random, corpus, metrics, "pooled")[..., 0], np.triu_indices(4, 1)
+    held, given = np.zeros((2, len(metrics)))
+    for seed in range(trials):
+        counts, speakers = simulate(random, corpus, SKILLS)
+        for i, each in enumerate(resample(counts, speakers, metrics, "pooled", seed)):
+            _, low, high, _ = paired(each, 0, len(SKILLS))
+            true = np.subtract.outer(truth[i], truth[i])
+            held[i] += ((low <= true) & (true <= high))[pairs].sum()
+            given[i] += np.isfinite(low)[pairs].sum()
     return held / given
 
 
@@ -115,6 +134,12 @@ def test_intervals_cover_and_are_not_needlessly_wide(name, average):
 def test_plain_percentiles_would_fail_that_check():
     _, percentiles = coverage(CORPORA["4 speakers, 36 breaths"], "pooled", 60, ["event_f1"])
     assert percentiles.mean() < 0.88
+
+
+@pytest.mark.parametrize("name", ["4 speakers, 36 breaths", "33 uneven speakers, 91 breaths"])
+def test_paired_intervals_cover(name):
+    for share in paired_coverage(CORPORA[name], 120, ["event_f1", "onset_error"]):
+        assert 0.925 <= share <= 0.995
 
 
 @pytest.mark.parametrize("name", ["4 speakers, 36 breaths", "33 uneven speakers, 91 breaths"])
@@ -143,6 +168,8 @@ def _report(trials=1000):
     headers = ["corpus", "average", *CHECKED, "worst case", "percentiles"]
     print(Table("Coverage", headers, covered, text_columns=2).render("table"))
     headers = ["corpus", "2 equal", "8 equal", "8, time F1", "8, onset error", "2 unequal"]
+    shares = [[n, *(f"{s:.1%}" for s in paired_coverage(c, trials))] for n, c in CORPORA.items()]
+    print(Table("Coverage of differences", ["corpus", *CHECKED], shares).render("table"))
     print(Table("Boards with a separation", headers, tied).render("table"))
 
 
