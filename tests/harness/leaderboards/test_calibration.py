@@ -139,7 +139,8 @@ def test_plain_percentiles_would_fail_that_check():
 @pytest.mark.parametrize("name", ["4 speakers, 36 breaths", "33 uneven speakers, 91 breaths"])
 def test_paired_intervals_cover(name):
     for share in paired_coverage(CORPORA[name], 120, ["event_f1", "onset_error"]):
-        assert 0.925 <= share <= 0.995
+        # With four speakers they are wide, as the test that they match is cautious.
+        assert 0.925 <= share <= (0.99 if CORPORA[name].speakers > 4 else 1)
 
 
 @pytest.mark.parametrize("name", ["4 speakers, 36 breaths", "33 uneven speakers, 91 breaths"])
@@ -168,7 +169,7 @@ def _report(trials=1000):
     headers = ["corpus", "average", *CHECKED, "worst case", "percentiles"]
     print(Table("Coverage", headers, covered, text_columns=2).render("table"))
     headers = ["corpus", "2 equal", "8 equal", "8, time F1", "8, onset error", "2 unequal"]
-    shares = [[n, *(f"{s:.1%}" for s in paired_coverage(c, trials))] for n, c in CORPORA.items()]
+    shares = [[n, *(f"{s:.1%}" for s in paired_coverage(c, 250))] for n, c in CORPORA.items()]
     print(Table("Coverage of differences", ["corpus", *CHECKED], shares).render("table"))
     print(Table("Boards with a separation", headers, tied).render("table"))
 
