@@ -23,6 +23,7 @@ if sys.platform == "win32" and "WINEPREFIX" in os.environ:
     vars(sys.modules["_winapi"]).pop("CopyFile2", None)
 
 LIGHT = not find_spec("torch")
+_REFUSED = re.compile(r"(?<!left out: it )needs [\w., -]*torch, which this install lacks")
 _IMPORTS_MORE = re.compile(r"^(import|from) (torch|onnx|huggingface_hub|pyannote\.audio)\b", re.M)
 
 
@@ -34,8 +35,18 @@ def pytest_ignore_collect(collection_path):
 
 
 def pytest_runtest_setup(item):
-    if LIGHT and (item.get_closest_marker("full") or re.search("silero|pyannote", item.name)):
-        pytest.skip("needs the full install")
+    if LIGHT and item.get_closest_marker("full"):
+        _skip()
+
+
+def pytest_runtest_makereport(call):
+    """There, a test that breathbench refuses for want of torch is skipped. A bare import fails."""
+    if LIGHT and call.excinfo and _REFUSED.search(str(call.excinfo.value)):
+        call.excinfo = pytest.CallInfo.from_call(_skip, call.when).excinfo
+
+
+def _skip():
+    pytest.skip("needs the full install")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -65,6 +76,9 @@ def cli():
     from breathbench.cli import main
 
     def invoke(*arguments):
-        return CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
+        result = CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
+        if LIGHT and _REFUSED.search(result.stderr):
+            _skip()
+        return result
 
     return invoke

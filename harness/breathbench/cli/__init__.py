@@ -3,9 +3,11 @@
 Those modules import the library inside their function, which keeps `--help` quick.
 """
 
+import glob
 import importlib
 import io
 import logging
+import os
 import pkgutil
 import signal
 import sys
@@ -45,6 +47,13 @@ class _Commands(click.Group):
         command: click.Command = module.command
         return command
 
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        return super().main(*arguments, windows_expand_args=False, **keywords)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        return name, command, [*expanded(command, rest)] if command and os.name == "nt" else rest
+
     def make_context(self, *arguments: Any, **keywords: Any) -> click.Context:
         with _command_line():
             return super().make_context(*arguments, **keywords)
@@ -53,6 +62,14 @@ class _Commands(click.Group):
         # While a worker is shared, even a dataset's name is looked up there.
         with _command_line(), shared_worker():
             return super().invoke(ctx)
+
+
+def expanded(command: click.Command, words: list[str]) -> Iterator[str]:
+    """Wildcards, which Windows shells leave to programs. click would expand `--label "*"` too."""
+    options = [p for p in command.params if isinstance(p, click.Option) and not p.is_flag]
+    for before, word in zip(["", *words], map(os.path.expanduser, words), strict=False):
+        literal = any(before in option.opts for option in options) or os.path.lexists(word)
+        yield from [word] if literal else sorted(glob.glob(word, recursive=True)) or [word]  # noqa: PTH207
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import pandas as pd
 from breathbench.core.errors import InputError, listing
 from breathbench.core.segments import Segment
 from breathbench.files import escaping, guard
-from breathbench.files.storage import atomic_write, digest, read_versioned, to_json
+from breathbench.files.storage import atomic_write, digest, read_versioned, to_json, writing
 from breathbench.files.transaction import recover
 from breathbench.labels.writing import format_table
 from breathbench.results import paths
@@ -148,7 +148,8 @@ def _own_files(folder: Path) -> list[str]:
     own = [RESULT_FILE]
     for name in [*(f"{n}.csv" for n in tables), *(_predictions_file(i.name) for i in segmenters)]:
         if (path := folder / name).is_file() and path.resolve() not in inputs:
-            header, *rows = path.read_text("utf-8", "replace").rstrip("\n").split("\n")
+            with writing(path):  # on Windows, a file that is open elsewhere may be unreadable
+                header, *rows = path.read_text("utf-8", "replace").rstrip("\n").split("\n")
             as_written = "/" not in name or all(map(_PREDICTION.fullmatch, rows))
             if as_written and _COLUMNS.issuperset(header.split(",")):
                 own.append(name)

@@ -6,6 +6,8 @@ import sys
 import pytest
 
 import breathbench
+from breathbench.cli import expanded
+from breathbench.cli.commands import segment
 from breathbench.core.parameters import parameters_of
 from breathbench.execution.options import OPTIONS
 
@@ -63,6 +65,23 @@ def test_every_parameter_is_listed_with_its_meaning(cli):
         for parameter in parameters_of(segmenter).values():
             assert parameter.doc
             assert f"{parameter.name}=" in page
+
+
+def test_windows_wildcards_expand_for_files_but_not_for_options(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "b.wav", "a1.wav", "a[1].wav":
+        (tmp_path / name).touch()
+    words = ["--summary", "?.wav", "a[1].wav", "--out", "*", "*.mp3"]
+    assert list(expanded(segment.command, words)) == ["--summary", "b.wav", *words[2:]]
+
+
+@pytest.mark.skipif(os.name != "nt", reason="other shells expand wildcards themselves")
+def test_a_windows_command_line_keeps_a_wildcard_in_an_option(tmp_path):
+    (tmp_path / "a.txt").write_text("0\t1\tbreath\n1\t2\tspeech\n")
+    command = [sys.executable, "-m", "breathbench", "score", "*.txt", "a.txt", "--label", "*"]
+    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "'*'" in printed.stderr  # it lacks its class
+    assert subprocess.run(command[:-2], cwd=tmp_path, capture_output=True).returncode == 0
 
 
 def test_a_misspelt_command_suggests_the_right_one(cli):

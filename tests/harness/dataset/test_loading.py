@@ -239,7 +239,7 @@ PARTS = st.sampled_from(["a", "A", "é", "e\u0301", "a ", ".a", "a\\b", "a~2", "
     )
 )
 def test_ids_are_safe_distinct_and_stable(names):
-    files = [Path("/data", stem + extension) for stem, extension in names]
+    files = [*{Path("/data", stem + extension) for stem, extension in names}]  # Windows folds case
     ids = recording_ids(files)
     assert len({id.casefold() for id in ids.values()}) == len(files)
     assert ids == recording_ids(files[::-1])

@@ -138,7 +138,6 @@ def test_a_format_1_result_is_replaced_but_not_the_users_file_in_it(result, tmp_
     assert names(mine.parent) == ["stft.csv", "threshold.csv"]
 
 
-@pytest.mark.full
 def test_a_format_1_model_is_replaced_until_it_is_edited(tmp_path):
     shutil.copytree(RELEASED / "autoencoder", out := tmp_path / "model")
     (out / "notes.md").write_text("mine")

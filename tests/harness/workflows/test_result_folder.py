@@ -60,7 +60,7 @@ def test_it_holds_no_absolute_path_formula_or_other_manifest_column(result, tmp_
 
 
 def test_a_far_dataset_is_not_spelt_out_but_is_found_again(result, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path / "home"))
     save_result(result, out := tmp_path / "home" / "result")
     assert ".." not in (out / "result.json").read_text()
     assert scored_dataset(load_result(out)).folder == tmp_path / "corpus"
