@@ -10,7 +10,7 @@ FUNCTIONS = (
     *("read_audio", "degrade", "load_dataset", "validate", "read_labels", "write_labels"),
     *("summarise", "run", "segment_files", "score", "format_scores", "save_result"),
     *("load_result", "leaderboard", "check", "worst_recordings", "plot_recording"),
-    *("measure", "agree", "format_agreement", "plot_agreement", "review"),
+    *("measure", "agree", "format_agreement", "plot_agreement", "review", "tune"),
 )
 PLUS = "-s", "breathgru-plus"
 PANDAS = "`import pandas`", process("-c", "import pandas", repeat=5)
@@ -71,6 +71,18 @@ def running(inputs):
         yield Row(work, after(checked, command(*run, "--robustness")), "ten clean runs", clean)
 
 
+def tuning(inputs):
+    downloaded = command("run", inputs.corpus(2), "-s", "pyannote", cold=True)
+    for size in (10, 2):
+        run = "run", inputs.corpus(size)
+        tuned = after(downloaded, command(*run, "--tune", "--folds", 2, cold=True))
+        plain = after(downloaded, command(*run, cold=True))
+        yield Row(f"`run --tune --folds 2`, all seven, {size} x 1 min", tuned, "`run`", plain)
+    for size in (60, 2):
+        tune, run = (command(c, inputs.corpus(size), *PLUS, cold=True) for c in ("tune", "run"))
+        yield Row(f"`tune -s breathgru-plus`, {size} x 1 min", tune, "`run`", run)
+
+
 def scoring(inputs):
     def timed(module, function, recordings, events):
         return call(module, function, recordings, events, inputs.seed, cores=1)
@@ -98,6 +110,9 @@ def study(inputs):
         yield Row(f"`measure -s breathgru-plus`, {size}", measure, *segment)
         agree = command("agree", corpus, *PLUS, cold=True, repeat=2)
         yield Row(f"`agree -s breathgru-plus`, {size}", agree, *segment)
+        plot = inputs.folder / "agreement.png"
+        raters = command("agree", corpus, corpus, "--plot", plot, repeat=2)
+        yield Row(f"`agree --plot` of two raters, {size}", raters, *PANDAS)
         view = call("functions", "first_view", corpus, *out, *PLUS, cold=True, repeat=2)
         yield Row(f"`review -s breathgru-plus` to its first view, {size}", view, *segment)
     hour = inputs.corpus(1, 60)
@@ -137,6 +152,7 @@ def memory(inputs):
     yield Row(f"`run {' '.join(noisy)}`, 10 h", large, "1 h", small)
     for name, spec, flags in (
         ("run", "stft", []),
+        ("measure", "stft", ["--out", inputs.fresh]),
         ("train", "breathgru-plus:epochs=0.01", ["--out", inputs.fresh]),
     ):
         large, small = (
@@ -157,6 +173,7 @@ def functions(inputs):
 TABLES = {
     "Segmenting": segmenting,
     "Running": running,
+    "Tuning": tuning,
     "Scoring": scoring,
     "A study": study,
     "Other commands": commands,

@@ -86,6 +86,7 @@ def public(name, dataset, result):
             "check": lambda: bb.check(result, result),
             "worst_recordings": lambda: bb.worst_recordings(result),
             "plot_recording": lambda: bb.plot_recording(result, recordings[0].id),
+            "tune": lambda: bb.tune(dataset, segmenter),
             "measure": lambda: bb.measure(dataset),
             "agree": lambda: bb.agree(dataset, predictions),
             "format_agreement": lambda: bb.format_agreement(agreement),

@@ -2,14 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, suppress
 from functools import partial
 from typing import Any, TypeVar
 
 from breathbench.core.errors import InputError, is_full_disk
-from breathbench.core.messages import note
+from breathbench.core.messages import note, progress
 from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool, as_finished
 from breathbench.plugins.worker import Worker
@@ -22,10 +22,18 @@ _AHEAD = 4096
 _POOLS: dict[str, Pool] = {}
 
 
-def map_on_cluster(
+def share_out(
+    pool: Pool, work: Callable[[Worker, Item], T], items: list[Item], description: str
+) -> Iterable[tuple[Item, T]]:
+    """Each item with `work(worker, item)` as they finish, on the cluster if there is one."""
+    remote = items and pool.options["scheduler"]
+    finished = _on_cluster(pool.options, work, items) if remote else pool.map(work, items)
+    return progress(finished, description, len(items))
+
+
+def _on_cluster(
     options: ExecutionOptions, work: Callable[[Worker, Item], T], items: list[Item]
 ) -> Iterator[tuple[Item, T]]:
-    """Each item with `work(worker, item)`, as they finish."""
     address = options["scheduler"]
     try:
         from distributed import Client, KilledWorker

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from breathbench.core.errors import InputError, PluginError
-from breathbench.core.messages import progress
 from breathbench.execution import in_worker
-from breathbench.execution.cluster import map_on_cluster
+from breathbench.execution.cluster import share_out
 from breathbench.execution.code_identity import environment
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import Job
@@ -52,9 +50,7 @@ def predict_all(tasks: Sequence[Task], pool: Pool) -> Iterator[tuple[Task, Job, 
         todo[task.recording] += [(task, job) for job in found if not found[job]]
     # The longest first, so that none is left for the end.
     batches = sorted(filter(None, todo.values()), key=lambda b: -(b[0][0].clip.duration or 0))
-    share_out = partial(map_on_cluster, pool.options) if pool.options["scheduler"] else pool.map
-    finished = share_out(_predict_each, batches) if batches else ()
-    for batch, predictions in progress(finished, "Segmenting", len(batches)):
+    for batch, predictions in share_out(pool, _predict_each, batches, "Segmenting"):
         for (task, job), prediction in zip(batch, predictions, strict=True):
             if job.cacheable and not prediction.error:
                 cache.store("predictions", key(job, task.clip), prediction)

@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, PluginError, listing
-from breathbench.core.messages import note, progress
+from breathbench.core.messages import note
 from breathbench.core.segments import SPEECH
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.execution.candidates import Setting, candidates
-from breathbench.execution.cluster import map_on_cluster
+from breathbench.execution.cluster import share_out
 from breathbench.execution.code_identity import environment
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import Job, inspect_job
@@ -138,9 +137,7 @@ def run_searches(searches: Sequence[Search], pool: Pool) -> None:
         r = recordings[key[1]]
         clip = Clip(r.audio, r.fingerprint, r.channel, r.duration)
         batches.append(Batch(key, clip, [sweep for _, sweep, _ in work[key]]))
-    share_out = partial(map_on_cluster, pool.options) if pool.options["scheduler"] else pool.map
-    finished = share_out(sweep_each, batches) if batches else ()
-    for batch, found in progress(finished, "Tuning", len(batches)):
+    for batch, found in share_out(pool, sweep_each, batches, "Tuning"):
         for (search, _, indices), outcomes in zip(work[batch.key], found, strict=True):
             search.add(recordings[batch.key[1]], indices, outcomes)
     for search in searches:
