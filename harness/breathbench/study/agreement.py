@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -190,7 +190,7 @@ def _identical_share(left: Labels, right: Labels) -> float:
     return round(len(one & two) / max(len(one), 1), 6)
 
 
-def _provenance(both: Dataset, first: Card, second: Card, rule: Rule) -> dict[str, object]:
+def _provenance(both: Dataset, first: Card, second: Card, rule: Rule) -> dict[str, Any]:
     drafters = f"{first.drafted_by}; {second.drafted_by}".split("; ")
     caveats = Caveats().about(
         both.card,

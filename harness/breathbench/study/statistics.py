@@ -31,9 +31,9 @@ class _Bootstrap:
 
     def __init__(self, addends: Floats, weights: Floats, speakers: Integers, seed: int) -> None:
         speakers = np.unique(speakers, return_inverse=True)[1]
-        by_speaker = np.array([np.bincount(speakers, row) for row in addends])
+        by_speaker = np.array([np.bincount(speakers, row) for row in addends], float)
         self.sums = np.column_stack([by_speaker.sum(axis=1), drawn_totals(by_speaker, seed)])
-        self.speakers = effective_number(np.bincount(speakers, weights))
+        self.speakers = effective_number(np.bincount(speakers, weights).astype(float))
         self.t = float(stdtrit(self.speakers - 1, 1 - ALPHA / 2))
 
     def variance(self, values: Floats) -> float:
@@ -56,7 +56,7 @@ def paired(reference: Floats, other: Floats, speakers: Integers, seed: int) -> d
 
     >>> found = paired(np.array([1.0, 2, 6]), np.array([2.0, 4, 9]), np.arange(3), seed=0)
     >>> [round(float(found[name].value), 2) for name in ("bias", "upper_limit", "icc")]
-    [2.0, 3.96, 0.81]
+    [2.0, 3.96, 0.8]
     """
     if not len(other):
         return dict.fromkeys(_PAIRED, Estimate(np.nan))

@@ -186,7 +186,7 @@ def summarise_batch(batch: Iterable[Segmented]) -> pd.DataFrame:
             return {}
         labels = found.segments if item.corrected is None else item.corrected
         noise = {"snr_db": found.snr_db, "warning": noise_warning(found.snr_db)}
-        return summarise(labels, found.duration) | noise
+        return {**summarise(labels, found.duration), **noise}
 
     rows = [{"recording": item.id} | row(item) for item in batch]
     columns = ["recording", *summarise([], 0), "snr_db", "warning"]
