@@ -1,6 +1,6 @@
 """From results to boards."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.verifying import verified
 from breathbench.reports.scores import headline
 from breathbench.results.datasets import scored_recordings
-from breathbench.results.model import Result
+from breathbench.results.model import Result, SegmenterInfo
 from breathbench.scoring.counts import Counts
 from breathbench.scoring.metrics import divide, event_f1
 from breathbench.scoring.scores import checked_metric
@@ -143,11 +143,15 @@ def _segmenters(result: Result) -> pd.DataFrame:
             "summary": info.summary,
             "training_data": "; ".join(_without_paths(info.training_data)),
             "settings_chosen_on": "; ".join(_without_paths(info.settings_chosen_on)),
-            "parameters": _settings([info.parameters or info.given]),
+            "parameters": _settings(_folds(info)),
             "versions": ", ".join(map(" ".join, info.versions.items())),
             "tuning": str(info.tuning or ""),
             "tuned_over": _settings([info.tuning.ranges]) if info.tuning else "",
-            "tuned_settings": _settings(info.tuning.chosen) if info.tuning else "",
+            "tuned_settings": _settings(
+                _folds(info), {k for fold in info.tuning.chosen for k in fold}
+            )
+            if info.tuning
+            else "",
         }
         for info in result.segmenters
     }
@@ -156,10 +160,15 @@ def _segmenters(result: Result) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").assign(speed=speed)
 
 
-def _settings(folds: Sequence[dict[str, Any]]) -> str:
+def _folds(info: SegmenterInfo) -> list[dict[str, Any]]:
+    chosen = info.tuning.chosen if info.tuning else [{}]
+    return [(info.parameters or info.given) | fold for fold in chosen]
+
+
+def _settings(folds: Sequence[dict[str, Any]], only: Container[str] | None = None) -> str:
     """Each parameter's value, or those that it takes in different folds."""
     parts = []
-    for key in dict.fromkeys(key for fold in folds for key in fold):
+    for key in dict.fromkeys(key for fold in folds for key in fold if only is None or key in only):
         values = [_without_paths(fold[key]) for fold in folds if key in fold]
         numbers = all(type(value) in (int, float) for value in values)
         shown_values = dict.fromkeys(map(str, (min(values), max(values)) if numbers else values))

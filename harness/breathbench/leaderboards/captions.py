@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import pandas as pd
+
 from breathbench.core.names import numbered
 from breathbench.leaderboards.model import Board, untuned
 from breathbench.results.caveats import counted
@@ -10,7 +12,7 @@ from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 
 FEW_SPEAKERS = 10
-GUIDED = " \N{DAGGER}"
+GUIDED = "\N{DAGGER}"
 
 
 def titled(boards: Sequence[Board]) -> dict[str, Board]:
@@ -96,9 +98,7 @@ def guided(board: Board) -> list[str]:
 
 
 def guided_note(*boards: Board) -> list[str]:
-    said = (
-        f"{GUIDED.strip()} That dataset helped to choose its design or defaults, which favours it."
-    )
+    said = f"{GUIDED} The dataset helped to choose its design or defaults, and so favours it."
     return [said] if any(map(guided, boards)) else []
 
 
@@ -118,7 +118,7 @@ def tied_with(name: str, every: dict[str, list[str]]) -> str:
     rest = [other for other in every if other != name and other not in tied]
     if len(tied) < 3 or len(tied) <= len(rest) + 1:
         return _names(tied) or "none"
-    return f"all but {_names(rest)}" if rest else "all"
+    return f"all but {_names(rest)}" if rest else "all others"
 
 
 def verdict(board: Board) -> list[str]:
@@ -128,14 +128,25 @@ def verdict(board: Board) -> list[str]:
         return []
     leader = next(iter(every))
     if not (tied := every[leader]):
-        said = f"First place is clear: {leader} is ahead of every other segmenter."
-    elif len(tied) == len(every) - 1 > 2:
-        said = f"First place is open: the test cannot separate {leader} from any other segmenter."
+        said = [f"First place is clear: {leader} is ahead of every other segmenter."]
     else:
-        said = f"First place is open: {leader} is tied with {_names(tied)}."
-    if leader in guided(board):
-        return [f"{said} This dataset helped to choose the settings of {leader}."]
-    return [said]
+        said = [f"First place is open: {leader} is tied with {tied_with(leader, every)}."]
+        rows = ranked_differences(board)
+        alone = list(rows["other"][(rows["segmenter"] == leader) & (rows["p_value"] > ALPHA)])
+        alone = [name for name in alone if name != leader]
+        if len(rows) and len(alone) < len(tied):
+            pairs, fewer = (
+                len(every) * (len(every) - 1) // 2,
+                tied_with(leader, every | {leader: alone}),
+            )
+            said.append(f"Without correcting for all {pairs} pairs, it is tied with {fewer}.")
+    said += ["This dataset helped to choose its settings."] * (leader in guided(board))
+    return [" ".join(said)]
+
+
+def ranked_differences(board: Board) -> pd.DataFrame:
+    rows = board.differences
+    return rows[(rows["label"] == board.label) & (rows["metric"] == board.metric)]
 
 
 def _names(names: list[str]) -> str:

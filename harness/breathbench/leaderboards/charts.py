@@ -111,7 +111,7 @@ class BoardCharts:
         for i, (_, *cells) in enumerate(table.rows):
             y, shares = top + _ROW * i + 1.5, [c.value for c in cells if isfinite(c.value)]
             for share, end, fill in zip(shares, accumulate(shares), _SHARES, strict=False):
-                chart.shapes.append(_box(x(end - share), x(end), y, _ROW - 3, fill))
+                chart.shapes += [_box(x(end - share), x(end), y, _ROW - 3, fill)] * (share > 0)
                 text = Text(x(end - share / 2), y + 11, f"{share:.0%}", "middle", 10, _SHARES[fill])
                 chart.shapes += [text] * (share >= 0.1)
         chart.height += 4

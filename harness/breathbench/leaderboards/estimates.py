@@ -72,8 +72,6 @@ def estimate(
     for name in EVENT_COUNTS:
         figures[name] = np.repeat(counts.total(name)[rows], len(metrics))
     p_values = pd.DataFrame(ranking.p_values[np.ix_(order, order)], best_first, best_first)
-    if not whole:
-        return Estimates(figures, p_values, pd.DataFrame(), absent)
     pairs = np.reshape(differences, (len(METRICS), len(compared), 4, ranked, ranked))
     table = _long(
         pairs.transpose(2, 3, 4, 1, 0)[:, order][:, :, order],

@@ -162,7 +162,7 @@ def _blocks(boards: list[Board], format: str, compare: Pair | None, full: bool) 
         "markdown": f"# Leaderboard\n\n{SIGNATURE} from result folders. Do not edit it by hand.",
         "latex": f"% {SIGNATURE} leaderboard.",
     }[format]
-    every = {title: BoardTables(b, intervals=full) for title, b in captions.titled(boards).items()}
+    every = {title: BoardTables(b, full=full) for title, b in captions.titled(boards).items()}
     if compare:
         yield from (_table(of.differences(*compare), format) for of in every.values())
         return

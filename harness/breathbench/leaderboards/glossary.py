@@ -16,7 +16,8 @@ def segmenters(boards: Sequence[Board]) -> dict[str, str]:
     for board in boards:
         for r in board.segmenters.sort_values("segmenter").to_dict("records"):
             # The corpora alone. The table of segmenters has their sizes and labels.
-            corpora = dict.fromkeys(re.sub(r" \([^()]*\)", "", r["training_data"]).split("; "))
+            bare = re.sub(r" \([^()]*\)", "", r["training_data"])
+            corpora = dict.fromkeys(re.split(r"; | \+ ", bare))
             parts = [
                 r["summary"],
                 r["training_data"] and f"Trained on: {'; '.join(corpora)}.",

@@ -48,12 +48,17 @@ def page(boards: Sequence[Board], compare: tuple[str, str] | None = None) -> str
         charts=lambda of: charts.BoardCharts(of, colours).every(),
         grid=lambda table: _grid(table, colours | dots),
         comparisons=_comparisons,
-        pair=lambda names: compare if compare and set(compare) <= set(names) else names[:2],
+        pair=lambda names: compare if compare and set(compare) <= set(names) else _rivals(names),
         signature=SIGNATURE,
         style=(files / "page.css").read_text("utf-8"),
         script=script,
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
+
+
+def _rivals(names: list[str]) -> tuple[str, str]:
+    """The leader, and the next that is not just the same one tuned."""
+    return names[0], next((n for n in names if untuned(n) != untuned(names[0])), names[1])
 
 
 def _grid(table: Table, colours: dict[str, str]) -> Markup:

@@ -1,7 +1,7 @@
 """A board's tables, before they take a format."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from math import isnan, nan
 from typing import Any
 
@@ -26,10 +26,10 @@ from breathbench.scoring.metrics import METRICS, Metric, boundary_hit_rate, even
 
 
 class BoardTables:
-    """Without `intervals`, only a table's main figure has one."""
+    """Unless they are `full`, only the main figure has an interval, and details are left out."""
 
-    def __init__(self, board: Board, *, intervals: bool = True) -> None:
-        self.board, self.metric, self._intervals = board, METRICS[board.metric], intervals
+    def __init__(self, board: Board, *, full: bool = True) -> None:
+        self.board, self.metric, self._full = board, METRICS[board.metric], full
         self.names = [*board.names, ALL_SPEECH]
         self.guided, self.ties = captions.guided(board), captions.ties(board)
         self._records = {(r["segmenter"], r["label"], r["metric"]): r for r in _rows(board.figures)}
@@ -64,7 +64,7 @@ class BoardTables:
         board, others = self.board, self.related()
         curves = board.precision_recall[board.precision_recall["label"] == board.label]
         areas = dict(zip(curves["segmenter"], curves["average_precision"], strict=True))
-        rows = []
+        rows, counts = [], slice(0 if self._full else 1, None)
         for name in self.names:
             record, ranked = self._record(name), name in self.ties
             rows.append(
@@ -75,35 +75,37 @@ class BoardTables:
                     Cell(captions.tied_with(name, self.ties) if ranked else "-"),
                     *(self._minor(name, label, metric) for label, metric in others),
                     *[score_cell({"value": areas.get(name, nan)})] * bool(areas),
-                    *event_cells(record),
+                    *event_cells(record)[counts],
                 ]
             )
         headers = ["rank", "segmenter", self.metric.title(board.label), "tied with"]
-        headers += [*others.values(), *["AP"] * bool(areas), *EVENT_HEADERS]
+        headers += [*others.values(), *["AP"] * bool(areas), *EVENT_HEADERS[counts]]
         notes = [*captions.verdict(board), *captions.cautions(board), captions.provenance(board)]
+        notes[-1] += f" Reference events: {record['reference_events']:,}." * (not self._full)
         title = f"Ranked by {captions.figure(board)}"
-        return self._table(title, headers, rows, notes, 2, prose=["tied with"])
+        return self._table(title, headers, rows, notes, 2, prose=["rank", "tied with"])
 
     def tuning(self) -> list[Table]:
         """One table, or none if nothing was tuned."""
         tuned, rows = [r for r in _rows(self.board.segmenters) if r["tuning"]], []
-        gains = self.board.differences
-        gains = gains[(gains["label"] == self.board.label) & (gains["metric"] == self.metric.name)]
+        gains = captions.ranked_differences(self.board)
         by_pair = {(r["segmenter"], r["other"]): r for r in _rows(gains)}
+        ways: dict[str, list[str]] = {}
         for r in tuned:
             name, plain = r["segmenter"], untuned(r["segmenter"])
             before = self._minor(plain) if plain in self.names else Cell("-")
             change, settings = score_cell(by_pair.get((name, plain))), r["tuned_settings"]
+            if not self._full:
+                settings = ", ".join(re.findall(r"(\w+)=", r["tuned_over"]))
             row = [Cell(plain + self.marks(name)), before, self._minor(name), change]
-            rows.append([*row, Cell(settings or "none to tune")])
-        ways: dict[str, list[str]] = {}
-        for r in tuned:
-            ways.setdefault(r["tuning"], []).append(untuned(r["segmenter"]))
-        notes = [
+            rows.append([*row, Cell(settings or "the defaults")])
+            ways.setdefault(r["tuning"], []).append(plain)
+        said = (
             f"{', '.join(own) if len(ways) > 1 else 'Each'} got {way}." for way, own in ways.items()
-        ]
-        notes += ["No recording was scored with settings that it had helped to choose."]
-        headers = ["segmenter", "defaults", "tuned", "paired difference", "settings chosen"]
+        )
+        notes = [" ".join([*said, "No recording chose the settings with which it was scored."])]
+        headers = ["segmenter", "defaults", "tuned", "paired difference"]
+        headers.append("settings chosen" if self._full else "what was tuned")
         title = f"What tuning did to {self.metric.title(self.board.label)}"
         return [self._table(title, headers, rows, notes, prose=headers[-1:])] * bool(rows)
 
@@ -222,7 +224,7 @@ class BoardTables:
         return self._optional(self.cell(name, label, metric.name if metric else ""))
 
     def _optional(self, cell: Cell) -> Cell:
-        return cell if self._intervals else _bare(cell)
+        return cell if self._full else _bare(cell)
 
     def _name(self, name: str) -> Cell:
         return Cell(name + self.marks(name))
@@ -230,27 +232,34 @@ class BoardTables:
 
 def overview(boards: Mapping[str, BoardTables]) -> list[Table]:
     """Segmenters by dataset, tuned beside the defaults. None if one ranking says as much."""
-    columns, notes = {}, []
+    first, *_ = every = list(boards.values())
+    figures = [of.metric.title(of.board.label) for of in every]
+    figure = max(figures, key=figures.count)
+    rules = {of.board.caveats.rule for of in every}
+    columns: dict[str, dict[str, Cell]] = {}
+    notes = []
     for title, of in boards.items():
         board, leader = of.board, next(iter(of.ties), "")
+        kind, own_figure = captions.kind(board), of.metric.title(board.label)
+        header = f"{title} ({kind.split()[0]}{f', {own_figure}' * (own_figure != figure)})"
         for name in sorted(board.names, key=lambda name: name != untuned(name)):
-            cell, first = _bare(of.cell(name)), name == leader
-            own = columns.setdefault(title + " tuned" * (name != untuned(name)), {})
-            own[untuned(name)] = replace(cell, text=cell.text + of.marks(name), strong=first)
+            cell = of.cell(name)
+            own = columns.setdefault(header if name == untuned(name) else f"{title} tuned", {})
+            own[untuned(name)] = Cell(cell.text + of.marks(name), cell.value, strong=name == leader)
         about = [
             f"{board.caveats.data.replace(board.caveats.dataset, title, 1)}:",
-            "real recordings." * (captions.kind(board) == "real recordings"),
             f"{board.description.rstrip('.') or captions.size(board)}.",
-            f"By {captions.figure(board)}, {board.caveats.rule}.",
-            "".join(said.partition(":")[0].rstrip(".") + "." for said in captions.verdict(board)),
+            f"Rule: {board.caveats.rule}." * (len(rules) > 1),
             board.apart and f"It differs in {board.apart}.",
+            *(f"{said.partition(':')[0].rstrip('.')}." for said in captions.verdict(board)[:1]),
         ]
         notes.append(" ".join(filter(None, [*about, *board.caveats.notes])))
-    names = dict.fromkeys(untuned(name) for of in boards.values() for name in of.board.names)
+    names = dict.fromkeys(untuned(name) for of in every for name in of.board.names)
     rows = [[Cell(n), *(own.get(n, Cell("-")) for own in columns.values())] for n in names]
     notes.append("Bold or starred: the best on its dataset. Datasets cannot be compared.")
-    notes += captions.guided_note(*(of.board for of in boards.values()))
-    return [Table("Overview", ["segmenter", *columns], rows, notes)] * (len(columns) > 1)
+    notes += captions.guided_note(*(of.board for of in every))
+    title = f"Overview of {figure}" + f" ({first.board.caveats.rule})" * (len(rules) == 1)
+    return [Table(title, ["segmenter", *columns], rows, notes)] * (len(columns) > 1)
 
 
 def speed_cell(speed: float) -> Cell:

@@ -25,11 +25,11 @@ class Block(NamedTuple):
         return [max(map(len, column)) for column in zip(*self.head, *self.body, strict=True)]
 
 
-def fitted(rows: Sequence[Sequence[str]], keys: int, width: int) -> Iterator[Block]:
+def fitted(rows: Sequence[Sequence[str]], keys: list[int], width: int) -> Iterator[Block]:
     """The rows, of which the first is the headers, in as few blocks as fit.
 
     Headers wrap first, then long text, and then intervals go under their figures. If that is not
-    enough, the columns are shared among blocks, each of which repeats the first `keys`.
+    enough, the columns are shared among blocks, each of which repeats the `keys`.
     """
     every = list(range(len(rows[0])))
     if (whole := Block(every, [tuple(rows[0])], [tuple(row) for row in rows[1:]])).body and _fits(
@@ -44,12 +44,12 @@ def fitted(rows: Sequence[Sequence[str]], keys: int, width: int) -> Iterator[Blo
         own, limits = [sizes[stack][i] for i in columns], range(max(sizes[stack]), least, -1)
         return next((n for n in [*limits, least] if _fits([min(s, n) for s in own], width)), 0)
 
-    blocks = [every if limit(every, stack=True) else every[: keys + 1]]
+    blocks = [every if limit(every, stack=True) else every[: max(keys, default=-1) + 2]]
     for column in every[len(blocks[0]) :]:
         if limit([*blocks[-1], column], stack=False):
             blocks[-1].append(column)
         else:
-            blocks.append([*every[:keys], column])
+            blocks.append([*keys, column])
     for columns in blocks:
         stack = not limit(columns, stack=False)
         most = limit(columns, stack, least=4) or 4

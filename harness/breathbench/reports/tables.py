@@ -41,7 +41,8 @@ class Cell:
 class Table:
     """`caveats` add to the title and the notes.
 
-    The first `text_columns` say what a row is about. They align left, as do those in `prose`.
+    The first `text_columns` say what a row is about, and are repeated if the table is split. They
+    align left. So do the columns named in `prose`, which are not repeated.
     """
 
     title: str
@@ -69,7 +70,8 @@ class Table:
             return self._markdown()
         width = width or (terminal_width() if format == "table" else sys.maxsize)
         rows = [[escaping.plain(str(cell)) for cell in row] for row in [self.headers, *self.rows]]
-        blocks = fitted(rows, self.text_columns, width)
+        keys = [i for i in range(self.text_columns) if self.headers[i] not in self.prose]
+        blocks = fitted(rows, keys, width)
         if format == "latex":
             caption = escaping.latex(" ".join([f"{self.heading}.", *self.footnotes]))
             body = "\n\n\\medskip\n".join(map(self._tabular, blocks))

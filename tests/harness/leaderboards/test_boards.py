@@ -106,6 +106,14 @@ def test_ranks_follow_the_direction_and_ties_are_shown(make_result):
     assert set(ranks(*leaderboard(result, label="speech")).values()) == {(1, 1, 5)}
 
 
+def test_a_tie_that_only_the_correction_makes_is_said_to_be_one(make_result):
+    found = {f"b{i}": [5, 4, 2, 5, 3] for i in range(5)} | {"a": [6] * 5}
+    assert (
+        "a is tied with all others. Without correcting for all 15 pairs, it is tied with none."
+        in format_leaderboard(leaderboard(make_result(found)))
+    )
+
+
 def test_four_speakers_who_agree_exactly_prove_little(make_result):
     (board,) = leaderboard(make_result({"all": [6] * 4, "most": [5] * 4}))
     assert figure(board, "all")["low"] < 0.8
@@ -347,11 +355,14 @@ def test_the_overview_has_real_data_first_and_tuned_figures_beside_the_defaults(
     results = [make_result({"a": [5] * 8}), replace(plain, precision_recall=curve)]
     boards = leaderboard([*results, replace(tuned, segmenters=[info])])
     text = format_leaderboard(boards)
-    assert re.search(r"segmenter +ward +ward tuned +toy\n.*\na +0.694 +\*0.957 † +\*0.909\n", text)
-    assert "ward: real recordings. Patients reading." in text
-    assert re.search(r"a † +0.694 +0.957 +0.262 \(.*\) +level=0.2 to 0.6\n", text)
+    assert re.search(
+        r"ward \(real\) +ward tuned +toy \(synthetic\)\n.*\na +0.694 +\*0.957† +\*0.909\n", text
+    )
+    assert "ward: Patients reading." in text
+    assert re.search(r"a† +0.694 +0.957 +0.262 \(.*\) +level\n", text)
+    assert "level=0.2 to 0.6" in format_leaderboard(boards, full=True)
     assert "the best of 50 settings by breath event F1, on 2 folds by speaker" in text
-    assert "This dataset helped to choose the settings of a (tuned)." in text
+    assert "other segmenter. This dataset helped to choose its settings." in text
     assert re.search(r" AP .*(\n.*){2}\n2 +a .* 0.625 ", text)
     assert "a,breath,average_precision,0.625," in format_leaderboard(boards, "csv")
     assert b"a, AP 0.625" in plot_leaderboard(boards, chart="precision-recall")

@@ -140,7 +140,11 @@ def test_charts_and_tables_can_be_saved_and_copied(visit, boards):
 def test_it_fits_a_phone_keeps_its_headers_and_prints_whole(visit, boards):
     page = visit(boards)
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    page.set_viewport_size({"width": 1280, "height": 200})
+    page.locator(".ranking .fits tbody").evaluate("body => body.lastElementChild.scrollIntoView()")
+    assert page.locator(".ranking thead th").first.bounding_box()["y"] == pytest.approx(0, abs=1)
     page.set_viewport_size({"width": 360, "height": 200})
+    page.locator(".ranking .scroll:not(.fits)").wait_for()
     ranked = page.locator(".ranking td:nth-child(3)").first.bounding_box()
     assert ranked["x"] + ranked["width"] <= 360
     assert page.evaluate("document.documentElement.scrollWidth") == 360

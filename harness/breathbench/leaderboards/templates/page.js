@@ -45,6 +45,14 @@ for (const header of all("thead th")) {
   pressable(label, () => sortBy(header));
 }
 
+const sizes = new ResizeObserver((changes) => {
+  for (const { target: box } of changes) {
+    const fits = box.firstElementChild.offsetWidth <= box.clientWidth + 1;
+    requestAnimationFrame(() => box.classList.toggle("fits", fits));
+  }
+});
+for (const box of all(".scroll")) sizes.observe(box);
+
 for (const select of all("select.class")) {
   const filter = () => {
     for (const row of all("tr[data-class]", select.closest("details, .compare"))) {
