@@ -50,7 +50,7 @@ def review(
 
     Returns a row for each recording: `recording`, `status`, `reviewed_by` and `drafted_by`.
 
-    >>> done = review("demo", "checked", rater="Ann", mark_reviewed="flite-awb-*")
+    >>> done = review("demo", "checked", rater="first rater", mark_reviewed="flite-awb-*")
     >>> done["status"].tolist()[:4]
     ['reviewed', 'reviewed', 'reviewed', 'draft']
     """

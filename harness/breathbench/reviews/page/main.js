@@ -37,10 +37,10 @@ function showList() {
     link.ariaCurrent = number === state.number ? "true" : null;
     link.parentNode.hidden = !link.textContent.toLowerCase().includes(shown[2]);
   });
-  if (state.number !== listed[1]) links[state.number].scrollIntoView({ block: "nearest" });
   const done = links.filter((_, number) => isReviewed(number)).length;
   Object.assign($("progress"), { max: links.length, value: done });
   say($("count"), `${done} of ${links.length} reviewed`);
+  if (state.number !== listed[1]) links[state.number].scrollIntoView({ block: "nearest" });
   listed = shown;
 }
 
