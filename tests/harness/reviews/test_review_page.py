@@ -275,11 +275,15 @@ def test_amplifying_raises_a_breath_and_never_clips_speech(visit, tmp_path):
         return tab.page.evaluate(
             """async () => {
                 const { isPlaying } = await import("./player.js");
-                const pause = () => new Promise((wake) => setTimeout(wake, 20));
-                while (isPlaying()) await pause();
+                const pause = () => new Promise((wake) => setTimeout(wake, 100));
                 const samples = new Float32Array(meter.fftSize);
-                meter.getFloatTimeDomainData(samples);
-                return Math.max(...samples);
+                let peak = 0;
+                for (let turns = 0; isPlaying() && turns < 300; turns++) {
+                    await pause();
+                    meter.getFloatTimeDomainData(samples);
+                    peak = Math.max(peak, ...samples);
+                }
+                return peak;
             }"""
         )
 
@@ -313,10 +317,9 @@ def test_a_long_recording_is_fetched_in_part_and_played_from_the_exact_sample(vi
     tab = visit(tmp_path / "out")
     tab.press("ArrowRight")
     tab.ready()
-    while len(played := tab.page.evaluate("played")) < 2:
-        tab.page.wait_for_timeout(50)
+    tab.page.wait_for_function("() => played.length === 2")
     # With half a second on each side, and seamless across two chunks.
-    (began, *before), (went_on, *after) = played
+    (began, *before), (went_on, *after) = tab.page.evaluate("played")
     assert before == [9600, samples[7_990_400] / 32768]
     assert (went_on - began, after) == (9600, [12_800, samples[8_000_000] / 32768])
     assert sum("/tile/" in url for url in visit.asked) < 30

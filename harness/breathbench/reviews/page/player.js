@@ -3,6 +3,8 @@
 import { ask, onChange, review, show, state, update } from "./state.js";
 
 const { rate, chunk } = review.sound;
+// Seconds from asking for sound to hearing it.
+const LEAD = 0.08;
 let [context, amplifier, playing] = [null, null, null];
 
 // At 0 dB, the loudest sound is at half of full scale.
@@ -29,24 +31,35 @@ export async function play(start, end) {
   stop();
   if (!context) connect();
   const [first, last] = [Math.max(start, 0), Math.min(end, state.duration)].map((time) => Math.round(time * rate));
-  // `zero` is the sample of the output's clock at which the recording would have begun.
-  const mine = (playing = { sources: [], zero: null, first, last });
+  // `zero` is the sample of the output's clock at which the recording would have begun, and
+  // `queued` is the sample of the recording up to which sound is on its way.
+  const mine = (playing = { sources: [], zero: -Infinity, first, last, queued: first });
+  const { number } = state;
+  const fetched = async (index) =>
+    index * chunk < last && new Float32Array(await (await ask(`${number}/samples/${index}`)).arrayBuffer());
   try {
-    for (let at = first; at < last; at += chunk - (at % chunk)) {
-      const index = Math.floor(at / chunk);
-      const reply = await ask(`${state.number}/samples/${index}`);
-      const samples = new Float32Array(await reply.arrayBuffer()).subarray(at % chunk, last - index * chunk);
-      await context.resume();
+    let index = Math.floor(first / chunk);
+    // Two at the start, since the first may hold only a moment.
+    const ready = await Promise.all([fetched(index), fetched(index + 1)]);
+    await context.resume();
+    for (; mine.queued < last; index++) {
+      const whole = ready.shift() || (await fetched(index));
       if (playing !== mine) return;
+      const samples = whole.subarray(mine.queued % chunk, last - index * chunk);
       const buffer = new AudioBuffer({ length: samples.length, sampleRate: rate });
       buffer.copyToChannel(samples, 0);
       const source = new AudioBufferSourceNode(context, { buffer });
       source.connect(amplifier);
-      mine.zero ??= Math.round((context.currentTime + 0.08) * rate) - first;
-      source.start((mine.zero + at) / rate);
+      // A chunk that comes late makes a pause, so that nothing goes unheard.
+      const now = Math.round(context.currentTime * rate);
+      if (mine.zero + mine.queued < now) mine.zero = now + LEAD * rate - mine.queued;
+      source.start((mine.zero + mine.queued) / rate);
       mine.sources = [...mine.sources.slice(-1), source];
-      if (at === first) follow(mine);
-      await new Promise((wake) => setTimeout(wake, 1000 * ((mine.zero + at) / rate - context.currentTime)));
+      if (mine.queued === first) requestAnimationFrame(() => follow(mine));
+      mine.queued += samples.length;
+      const spare = (mine.zero + mine.queued - now - chunk / 2) / rate;
+      if (spare > 0) await new Promise((wake) => setTimeout(wake, 1000 * spare));
+      if (playing !== mine) return;
     }
     if (first >= last) stop();
   } catch (error) {
@@ -57,7 +70,7 @@ export async function play(start, end) {
 
 function follow(mine) {
   if (playing !== mine) return;
-  const heard = context.currentTime - (context.outputLatency ?? 0) - mine.zero / rate;
+  const heard = Math.min(context.currentTime - (context.outputLatency ?? 0) - mine.zero / rate, mine.queued / rate);
   if (heard >= mine.last / rate) return stop();
   const edge = state.start + state.span;
   if (state.playhead !== null && state.playhead <= edge && heard > edge) show(heard - state.span / 20);
