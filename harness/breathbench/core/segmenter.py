@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias, TypeVar, dataclass_transform
 
 from breathbench.core.errors import InputError
 from breathbench.core.parameters import parameter, parameters_of
@@ -79,6 +79,18 @@ class Segmenter(ABC):
         return self.segment(np.concatenate([np.empty(0, np.float32), *blocks]))
 
 
+Found = TypeVar("Found", bound=Iterable[Segment], covariant=True)
+
+
+class _Stages(Protocol[Found]):
+    """Lets a type checker see that `segment` returns what a subclass's `decide` does."""
+
+    sample_rate: ClassVar[int]
+
+    def analyse(self, blocks: Iterator[Samples]) -> Frames: ...
+    def decide(self, frames: Frames, duration: float) -> Found: ...
+
+
 class TwoStageSegmenter(Segmenter):
     """A costly `analyse`, then a cheap `decide`. Tuning repeats only the second.
 
@@ -94,10 +106,10 @@ class TwoStageSegmenter(Segmenter):
     def decide(self, frames: Frames, duration: float) -> Iterable[Segment]:
         """The segments of a recording of `duration` seconds. It must not change the frames."""
 
-    def segment(self, samples: Samples) -> Iterable[Segment]:
-        return self.segment_blocks(iter([samples]))
+    def segment(self: _Stages[Found], samples: Samples) -> Found:
+        return self.segment_blocks(iter([samples]))  # type: ignore[attr-defined, no-any-return]
 
-    def segment_blocks(self, blocks: Iterator[Samples]) -> Iterable[Segment]:
+    def segment_blocks(self: _Stages[Found], blocks: Iterator[Samples]) -> Found:
         sizes: list[int] = []
 
         def counted() -> Iterator[Samples]:

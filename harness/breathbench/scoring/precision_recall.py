@@ -70,7 +70,7 @@ def _within(events: Events, recording: int, edges: Integers) -> Integers:
     starts, ends = (times[first:stop] - recording * STRIDE for times in events)
     before = np.append(0, np.cumsum(ends - starts)).repeat(2)[1:-1]
     covered = np.interp(edges, np.column_stack([starts, ends]).ravel(), before)
-    return np.diff(np.rint(covered).astype(np.int64))
+    return np.asarray(np.diff(np.rint(covered)), np.int64)
 
 
 def _curve(hits: Integers, scored: Integers) -> Floats:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from breathbench.core.errors import InputError, PluginError, listing
 from breathbench.core.messages import note
-from breathbench.core.segments import SPEECH
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.execution.candidates import Setting, candidates
 from breathbench.execution.cluster import share_out
@@ -20,8 +19,9 @@ from breathbench.execution.jobs import Job, inspect_job
 from breathbench.execution.pool import Pool
 from breathbench.execution.sweeping import Batch, Outcome, Sweep, sweep_each
 from breathbench.files.cache import cache_folder
+from breathbench.reports.scores import headline
 from breathbench.scoring.counts import count
-from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Count, event_f1, time_f1
+from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Count
 from breathbench.scoring.rule import Rule
 from breathbench.scoring.scores import checked_metric, scores_from_counts
 
@@ -46,7 +46,7 @@ def objective(
         raise InputError(f"A budget of {budget} leaves nothing to try but the defaults. Raise it.")
     marked = count({"": ()}, {"": ()}, rule, "", dataset.annotated).scored_labels
     label = label or next(iter(marked), "breath")
-    metric = metric or (time_f1 if label == SPEECH else event_f1).name
+    metric = metric or headline(label).name
     checked_metric(metric, label)
     if label not in marked:
         fix = f"Choose --class from: {listing(marked)}." if marked else "Add labels."
