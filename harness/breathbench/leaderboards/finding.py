@@ -49,7 +49,7 @@ def what_differs(result: Result, earlier: Iterable[Result]) -> str:
         for other in earlier
         if other.dataset.name == result.dataset.name
     ]
-    return " and ".join(min(ways, key=len, default=[]))
+    return " and ".join(sorted(ways, key=len)[0]) if ways else ""
 
 
 def datasets_of(

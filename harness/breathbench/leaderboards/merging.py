@@ -30,7 +30,9 @@ def merged(results: Mapping[Result, str]) -> Result:
         (i.name if uses[i.name] == 1 else f"{i.name} ({results[result]})" for result, i in rows),
         taken=[ALL_SPEECH],
     )
-    segmenters, predictions, timings, curves = [], {}, [], []
+    segmenters, predictions = [], {}
+    timings: list[pd.DataFrame] = []
+    curves: list[pd.DataFrame] = []
     for name, (result, info) in zip(names, rows, strict=True):
         own_ids = result.recordings["recording"].iloc[orders[result]]
         found = map(result.predictions[info.name].__getitem__, own_ids)

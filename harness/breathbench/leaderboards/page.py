@@ -102,8 +102,8 @@ def _comparisons(of: BoardTables) -> dict[str, object]:
     keys = [(label, metric) for label in board.labels for metric in METRICS.values()]
     values = np.array([[of.cell(n, label, m.name).value for label, m in keys] for n in board.names])
     merit = np.stack([m.merit(values[:, i]) for i, (_, m) in enumerate(keys)], axis=-1)
-    pairs = board.differences[["value", "low", "high", "p_value"]].to_numpy(copy=True)
-    pairs = pairs.reshape(size, size, len(keys), 4)
+    table = board.differences[["value", "low", "high", "p_value"]]
+    pairs = table.to_numpy(copy=True).reshape(size, size, len(keys), 4)
     pairs[..., 3] = np.sign(merit[:, None] - merit) * (pairs[..., 3] <= ALPHA)
     values, pairs = (np.where(np.isfinite(a), a.round(6), None) for a in (values, pairs))  # type: ignore[call-overload]
     return {"values": values.tolist(), "pairs": [pairs[a, :a].tolist() for a in range(size)]}

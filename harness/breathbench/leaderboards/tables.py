@@ -103,7 +103,7 @@ class BoardTables:
         said = (
             f"{', '.join(own) if len(ways) > 1 else 'Each'} got {way}." for way, own in ways.items()
         )
-        notes = [" ".join([*said, "No recording chose the settings with which it was scored."])]
+        notes = [" ".join([*said, "No recording was scored with settings tuned on it."])]
         headers = ["segmenter", "defaults", "tuned", "paired difference"]
         headers.append("settings chosen" if self._full else "what was tuned")
         title = f"What tuning did to {self.metric.title(self.board.label)}"

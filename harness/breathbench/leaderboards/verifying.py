@@ -13,6 +13,8 @@ from breathbench.results.assembly import assemble
 from breathbench.results.comparing import paired_recordings, under_todays_rule
 from breathbench.results.model import Result
 
+_KEYS = ["segmenter", "label"]
+
 
 def verified(result: Result, name: str, scored: Dataset) -> Result:
     """The result as the keeper's dataset gives it, with that dataset's speakers and card."""
@@ -33,9 +35,6 @@ def verified(result: Result, name: str, scored: Dataset) -> Result:
     return replace(fresh, timings=result.timings, precision_recall=result.precision_recall)
 
 
-_KEYS = ["segmenter", "label"]
-
-
 def _differing(
     stated: pd.DataFrame, found: pd.DataFrame, keys: list[str], ids: Mapping[str, str]
 ) -> set[str]:
@@ -44,4 +43,4 @@ def _differing(
     stated, found = (table.set_index([*_KEYS, *keys]) for table in (stated, found))
     found = found.reindex(index=stated.index, columns=stated.columns)
     same = np.isclose(stated, found, rtol=0, atol=1e-6, equal_nan=True).all(axis=1)
-    return set(stated.index.get_level_values("segmenter")[~same])
+    return set(stated.index.get_level_values("segmenter").to_numpy()[~same])

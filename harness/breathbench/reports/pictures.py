@@ -85,7 +85,8 @@ def spectrogram(
     read = 0
     for block in chain(stream_audio(audio, channel=channel), [silence]):
         samples = np.concatenate([samples[-_WINDOW:], block])
-        spectra = mlab.specgram(samples, _WINDOW, noverlap=_WINDOW - _HOP, scale_by_freq=False)[0].T
+        found = mlab.specgram(samples, _WINDOW, noverlap=_WINDOW - _HOP, scale_by_freq=False)
+        spectra = np.asarray(found[0]).T
         column = (read - _WINDOW // 2 + _HOP * np.arange(len(spectra)) - first) // step
         shown = (column >= 0) & (column < columns)
         np.add.at(power, column[shown], spectra[shown])

@@ -9,7 +9,7 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE, signed
@@ -97,7 +97,7 @@ def as_pdf(charts: Iterable[Chart]) -> Picture:
             for s in chart.shapes:
                 if isinstance(s, Line):
                     dashes = (0, [n / s.width for n in s.dashes]) if s.dashes else "-"
-                    style = {"c": s.colour, "lw": s.width * _POINTS, "ls": dashes}
+                    style: dict[str, Any] = {"c": s.colour, "lw": s.width * _POINTS, "ls": dashes}
                     axes.plot(*zip(*s.points, strict=True), solid_capstyle="round", **style)
                 elif isinstance(s, Text):
                     # Its font is a tenth wider than a browser's.
