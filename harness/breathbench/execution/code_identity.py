@@ -73,9 +73,8 @@ class _Walk:
             return
         self.sources[file] = file_digest(file)
         if file.suffix == ".py":
-            with suppress(SyntaxError):  # whatever imports it will say so
-                for name in _imports(ast.parse(file.read_bytes()), package):
-                    self._follow(name)
+            for name in _imported_by(file.read_bytes(), package):
+                self._follow(name)
 
     def _follow(self, name: str) -> None:
         top, *rest = name.split(".")
@@ -99,6 +98,14 @@ class _Walk:
                         self._followed.add(module_name)
                         for suffix in all_suffixes():
                             self.visit(Path(module_name + suffix), package)
+
+
+@cache  # segmenters share most of their helpers
+def _imported_by(source: bytes, package: str) -> list[str]:
+    try:
+        return list(_imports(ast.parse(source), package))
+    except SyntaxError:  # whatever imports it will say so
+        return []
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:

@@ -25,9 +25,10 @@ T = TypeVar("T")
 LOADING_SECONDS = 30
 
 _THREADS = ("OMP_NUM", "MKL_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
+# It imports the registry, which the first call needs, while the command is still importing too.
 _SERVE = """import sys
 sys.path[:], sys.argv[1:] = sys.argv[1:], []
-import breathbench.plugins.registry  # the first call needs it, and the command is still importing
+import breathbench.plugins.registry
 from breathbench.plugins.serving import serve
 serve()"""
 

@@ -18,7 +18,8 @@ _SPEECH_PERCENTILE = 90
 _FLOOR_PERCENTILE = 5
 # Power this far under the speech level (80 dB) counts as silence.
 _NOTHING = 1e-8
-_CHUNK = 4096  # frames
+# In frames. A slab is 32 MiB, which the allocator takes from the system and gives back whole.
+_CHUNK, _SLAB = 2**12, 2**18
 
 
 class Bands:
@@ -32,7 +33,8 @@ class Bands:
         # Frames by bands, as a share of the speech level: the power of the recording's loud frames.
         # The chunks are never joined, since a second copy of ten hours would not fit in 1 GB.
         power = band_power(centred, triangles(_CORNERS, size), size)
-        self.chunks = list(pieces(power, _CHUNK, _CHUNK))
+        slabs = pieces(power, _SLAB, _SLAB)
+        self.chunks = [s[at : at + _CHUNK] for s in slabs for at in range(0, len(s), _CHUNK)]
         self.hop, self.duration = hop / RATE, stream.duration
         total = self.between(0, np.inf)
         # The frames that are not digital silence, so that padding with zeros changes no level.
