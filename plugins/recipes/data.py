@@ -71,7 +71,8 @@ def labelled(
     Labels and splices are kept in `work` and made only once, so each teacher needs its own folder.
     """
     work = work / ("held-out" if held_out else "train")
-    model = BreathGRUPlus(model=teacher, sensitivity=1.0 if teacher == TEACHER else 0.5)
+    # At its own odds, each teacher would drop more of the faint breaths.
+    model = BreathGRUPlus(model=teacher, sensitivity=1.0 if teacher == TEACHER else 1.5)
     model.load()
     parts = {}
     for name in [name for name in CARDS if name != "rooms"]:

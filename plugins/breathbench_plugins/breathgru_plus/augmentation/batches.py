@@ -51,7 +51,7 @@ class Batches:
         self, sources: Sequence[Source], rooms: Sequence[Samples], augment: float, bands: int
     ) -> None:
         self._scenes, self._augment, self._bands = Scenes(sources, rooms), augment, bands
-        self._recent = defaultdict[int, _Recent[Scene]](lambda: _Recent(3, 96))
+        self._recent = defaultdict[tuple[int, bool], _Recent[Scene]](lambda: _Recent(3, 64))
         self._recent_noises, self._rumbles = _Recent[Samples](16, 128), _Recent[Samples](25, 16)
         # Recordings of noise alone, and the long silences of the others.
         alone = [s for s in sources if (s.targets & BACKGROUND).all()]
@@ -79,10 +79,13 @@ class Batches:
         if random.random() < 0.1:
             sound, targets = labelled_as(self._noise(random, frames), BACKGROUND)
         else:
-            sound, targets = self._scene(random, frames)
+            conversation = random.random() < 0.2
+            sound, targets = self._scene(random, frames, conversation)
             if random.random() < 0.65:  # an event keeps its label even if this drowns it
-                harsh = (targets == SPEECH).any() and random.random() < 0.4
+                harsh = (targets == SPEECH).any() and random.random() < 0.45
                 snr = random.uniform(-5, 12) if harsh else random.uniform(12, 42)
+                if conversation:  # or noise alone would turn a reader's pauses into speech
+                    snr = random.uniform(28, 45)
                 sound = sound + self._noise(random, frames) * np.float32(amplitude(-snr))
             if random.random() < 0.15 and (targets == SPEECH).mean() > 0.1:  # distant voices
                 voices, said = self._scene(random, frames)
@@ -101,8 +104,9 @@ class Batches:
             power[end], targets[end] = 0, BACKGROUND
         return power, targets
 
-    def _scene(self, random: Random, frames: int) -> Scene:
-        return self._recent[frames].draw(random, lambda: self._scenes.altered(random, frames))
+    def _scene(self, random: Random, frames: int, conversation: bool = False) -> Scene:
+        recent = self._recent[frames, conversation]
+        return recent.draw(random, lambda: self._scenes.altered(random, frames, conversation))
 
     def _noise(self, random: Random, frames: int) -> Samples:
         real = self._noises[random.random() < 0.25]

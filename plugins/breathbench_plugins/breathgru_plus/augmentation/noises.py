@@ -48,6 +48,8 @@ def draw_noise(random: Random, length: int, real: Sequence[Clip]) -> Samples:
         sound += _tones(random, length) * log_uniform(random, 0.5, 30)
     if random.random() < 0.3:
         sound += _knocks(random, length) * log_uniform(random, 1, 60)
+    if random.random() < 0.15:
+        sound += _struck(random, length) * log_uniform(random, 0.4, 10)
     if random.random() < 0.2:
         sound += _rustle(random, length) * log_uniform(random, 0.5, 10)
     if random.random() < 0.1:
@@ -123,6 +125,24 @@ def _surging(random: Random, sound: Samples) -> Samples:
     level += wander(random, len(sound), int(seconds * 30)) * random.uniform(0.5, 2.5)
     lull = filtered(sound, colouring(random, 3)) * np.float32(log_uniform(random, 0.1, 1))
     return np.asarray(sound * amplitude(level) + lull, np.float32)
+
+
+def _struck(random: Random, length: int) -> Samples:
+    """A clock, a footstep or crockery: a few quick blows that ring as briefly as a syllable."""
+    time, lowest = np.arange(RATE // 2, dtype=np.float32) / RATE, log_uniform(random, 100, 1200)
+    ring = random.standard_normal(len(time)) * np.exp(-time / log_uniform(random, 0.002, 0.03))
+    ring *= log_uniform(random, 0.03, 1)
+    for _ in range(random.integers(3, 14)):
+        pitch, decay = log_uniform(random, lowest, 6 * lowest), log_uniform(random, 0.008, 0.08)
+        ring += np.sin(2 * np.pi * pitch * time) * np.exp(-time / decay) * random.uniform(0.1, 1)
+    gap, regular = log_uniform(random, 0.2, 1.5) * RATE, random.random() < 0.6
+    delays = random.integers(log_uniform(random, 0.03, 0.15) * RATE, size=random.integers(1, 5))
+    sound, start = np.zeros(length + RATE, np.float32), int(random.uniform(0, gap))
+    while start < length:
+        for at in start + delays:
+            sound[at : at + len(ring)] += ring * amplitude(random.normal(0, 3))
+        start += int(gap if regular else random.exponential(gap)) + 1
+    return at_level(filtered(sound[:length], colouring(random, 4)), 1)
 
 
 def _knocks(random: Random, length: int) -> Samples:

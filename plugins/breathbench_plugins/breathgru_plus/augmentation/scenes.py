@@ -53,20 +53,21 @@ class Scenes:
     def recorded(self, random: Random, frames: int) -> Scene:
         return _excerpt(random, *self._all.draw(random, frames), frames)
 
-    def altered(self, random: Random, frames: int) -> Scene:
+    def altered(self, random: Random, frames: int, conversation: bool = False) -> Scene:
         speed = log_uniform(random, 0.82, 1.25) if random.random() < 0.6 else 1
         needed, kind = int(frames * speed) + 2, random.random()
-        source, start = (self._wordless if kind < 0.22 else self._speech).draw(random, needed)
-        if kind < 0.5 or not source.phrases:
+        pool = self._wordless if kind < 0.27 and not conversation else self._speech
+        source, start = pool.draw(random, needed)
+        if conversation and source.phrases:
+            scene = self._conversation(random, source, needed)
+        elif kind < 0.64 or not source.phrases:
             scene = _excerpt(random, source, start, needed)
             if source.phrases and random.random() < 0.3:
                 scene = _out_of_breath(random, scene)
-        elif kind < 0.55:
+        elif kind < 0.7:
             scene = self._breathing(random, needed)
-        elif kind < 0.8:
-            scene = self._reading(random, source, needed)
         else:
-            scene = self._conversation(random, source, needed)
+            scene = self._reading(random, source, needed)
         sound, targets = joined([scene if speed == 1 else scene.at_speed(speed)], frames)
         if random.random() < 0.3:
             sound = in_room(random, sound, self._rooms, random.uniform(-6, 20))
@@ -141,11 +142,11 @@ class Scenes:
 
     def _conversation(self, random: Random, source: Source, frames: int) -> Scene:
         """Turns of any length and level, which may overlap. A turn includes its short pauses."""
-        slope = colouring(random, 3) * amplitude(OCTAVES * random.uniform(-8, -1))
-        level = amplitude(random.uniform(-45, -15))
+        slope = colouring(random, 3) * amplitude(OCTAVES * random.uniform(-10, -5))
+        level = amplitude(random.uniform(-32, -6))
         sound = at_level(coloured_noise(random, frames * STEP, slope), level)
         targets, hiss = np.full(frames, BACKGROUND, np.uint8), rms(np.diff(sound))
-        if random.random() < 0.6:
+        if random.random() < 0.85:
             sound += bumps(random, len(sound)) * np.float32(amplitude(random.uniform(-20, 5)))
         wait, longest = (400, 100) if random.random() < 0.3 else (90, 900)  # a lull, or a debate
         at = int(random.integers(frames)) * (random.random() < wait / 400)
