@@ -114,7 +114,7 @@ def test_run_leaves_out_what_is_missing_and_says_so(light, caplog):
         assert f"{name} is left out: it needs torch" in caplog.text
 
 
-def test_check_neither_passes_nor_drops_what_is_missing(cli, plugin, tmp_path):
+def test_check_neither_passes_nor_drops_what_is_missing(cli, plugin, tmp_path, monkeypatch):
     baseline = tmp_path / "baseline"
     needy = plugin.read_text()
     plugin.write_text(needy.replace(', "absent-package")', ",)"))
@@ -126,6 +126,8 @@ def test_check_neither_passes_nor_drops_what_is_missing(cli, plugin, tmp_path):
         (False, None),
         (True, f"big {HOW}"),
     ]
+    monkeypatch.setenv("COLUMNS", "30")
+    assert "\nRun: pip install absent-package\n" in breathbench.format_drift(report)
     accepted = cli("check", baseline, "--accept")
     assert accepted.exit_code == 2
     assert HOW in accepted.stderr

@@ -64,8 +64,10 @@ def fitted(rows: Sequence[Sequence[str]], keys: list[int], width: int) -> Iterat
 
 
 def wrapped(text: str, width: int, indent: str = "") -> str:
-    """A paragraph. Names with hyphens stay whole."""
-    return textwrap.fill(text, max(width, 10), subsequent_indent=indent, break_on_hyphens=False)
+    """A paragraph. Names with hyphens stay whole, and so does a command to copy after `Run:`."""
+    text, run, command = text.partition(" Run: ")
+    filled = textwrap.fill(text, max(width, 10), subsequent_indent=indent, break_on_hyphens=False)
+    return f"{filled}\n{indent}Run: {command}" if run else filled
 
 
 def _fits(widths: Sequence[int], width: int) -> bool:

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -132,7 +133,8 @@ def test_two_folders_of_labels_need_their_recordings(first, labels, cli):
     ("format", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
 def test_plots(first, labels, cli, tmp_path, format, start):
-    second = labels({f"r{n}": reading(n, longer=n / 50) for n in range(6)}, "$\\frac$ <b>")
+    name = "$^$ &b;" if os.name == "nt" else "$\\frac$ <b>"  # as hostile as a folder's can be
+    second = labels({f"r{n}": reading(n, longer=n / 50) for n in range(6)}, name)
     command = ["agree", first, second, "--plot", (file := tmp_path / f"plot.{format}")]
     file.write_text("mine")
     assert (cli(*command, "--measure", "breaths").exit_code, file.read_text()) == (2, "mine")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from breathbench.cli import options
+from breathbench.core.messages import argument
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,5 +85,5 @@ def _ending(scores: "pd.DataFrame", out: Path | None) -> str:
     alone = scores["segmenter"].nunique() == 1 or scores["condition"].nunique() > 1
     summary = "" if alone else f"\n{summary_table(scores).render('table')}\n"
     first = "run" if out else "add --out DIR, and then run"
-    folder = f'"{out}"' if " " in str(out) else out or "DIR"
+    folder = argument(out or "DIR")
     return f"{summary}\nFor intervals and ties, {first}:\n  breathbench leaderboard {folder}"
