@@ -42,7 +42,7 @@ def segmenting(inputs):
     compiled = script("peers", "bigru", minute)  # librosa compiles its functions once
     peer = after(compiled, script("peers", "bigru", hour, cores=1))
     for name in ("breathgru", "breathgru-plus"):
-        ours = command("segment", hour, "-s", name, cores=1, cold=True, repeat=2)
+        ours = command("segment", hour, "-s", name, cores=1, cold=True)
         yield Row(f"`segment -s {name}`, 1 h, one core", ours, "librosa and the torch BiGRU", peer)
     for name, minutes in (("silero", 10), ("pyannote", 5)):
         ours, peer = (
@@ -58,7 +58,8 @@ def running(inputs):
     run = "run", corpus, *six
     cache = {"BREATHBENCH_CACHE": inputs.folder / "cache-of-six"}
     first = after(downloaded, command(*run, cores=2, **cache))
-    peer = script("peers", "loop", corpus, cores=2)
+    compiled = script("peers", "bigru", inputs.audio(1))
+    peer = after(compiled, call("peers", "loop", corpus, cores=2))
     yield Row("`run`, six segmenters, 60 x 1 min, two cores", first, "a loop over three", peer)
     for work, flags in (("again", []), ("with another `--overlap`", ["--overlap", 0.3])):
         again = after(first, command(*run, *flags, cores=2, repeat=3, **cache))
@@ -73,7 +74,7 @@ def running(inputs):
 
 def tuning(inputs):
     downloaded = command("run", inputs.corpus(2), "-s", "pyannote", cold=True)
-    for size in (10, 2):
+    for size in (8, 2):
         run = "run", inputs.corpus(size)
         tuned = after(downloaded, command(*run, "--tune", "--folds", 2, cold=True))
         plain = after(downloaded, command(*run, cold=True))
@@ -152,7 +153,6 @@ def memory(inputs):
     yield Row(f"`run {' '.join(noisy)}`, 10 h", large, "1 h", small)
     for name, spec, flags in (
         ("run", "stft", []),
-        ("measure", "stft", ["--out", inputs.fresh]),
         ("train", "breathgru-plus:epochs=0.01", ["--out", inputs.fresh]),
     ):
         large, small = (

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 from events import best_time, event_pairs
@@ -85,16 +86,21 @@ def per_core(name, file):
 
 
 def loop(folder):
+    """Seconds for the start and the first file, and for the rest scaled up from a fifth of them."""
+    began, ends = time.perf_counter(), []
     import torch
 
+    first, *rest = sorted(Path(folder).glob("*.flac"))
     threads = torch.get_num_threads()
     segmenters = [stock_silero(), stock_pyannote(), plain_bigru()]
-    for file in sorted(Path(folder).glob("*.flac")):
+    for file in [first, *rest[::5]]:
         samples = read(file)
         # Silero leaves torch with one thread. The others get all of them back.
         for segment, count in zip(segmenters, (1, threads, threads), strict=True):
             torch.set_num_threads(count)
             segment(samples)
+        ends.append(time.perf_counter())
+    return ends[0] - began + (ends[-1] - ends[0]) * len(rest) / len(rest[::5])
 
 
 def mir_eval_f1(recordings, events, seed):

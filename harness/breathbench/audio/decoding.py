@@ -226,6 +226,7 @@ def _big_endian(stated: av.AudioCodecContext) -> av.AudioCodecContext:
 
 
 def _silence(like: av.AudioFrame | av.AudioCodecContext, samples: int) -> Iterator[av.AudioFrame]:
+    assert like.format
     for done in range(0, samples, _BLOCK):
         frame = av.AudioFrame(like.format, like.layout, min(_BLOCK, samples - done))
         frame.rate = like.rate
