@@ -1,7 +1,7 @@
 """The training audio as datasets, and which of it is held out to choose settings.
 
 The data folder holds `librispeech-train`, `coswara-train`, `coughs`, `more-speech`, `noise`,
-`ambience` and `rooms`. docs/breathgru-plus.md says where each comes from.
+`ambience` and `rooms`. docs/breathgru.md says where each comes from.
 """
 
 import shutil

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import breathbench
+from breathbench_plugins.common import bands
 
 HEURISTICS = ["threshold", "stft", "autoencoder"]
 BASELINES = [*HEURISTICS, "silero", "pyannote"]
@@ -86,7 +87,10 @@ assert not {{"torch", "onnx", "scipy", "numba", "librosa"}} & sys.modules.keys()
 
 
 @pytest.mark.parametrize("name", [*HEURISTICS, "breathgru", "silero"])
-def test_memory_grows_slowly_enough_for_ten_hours(loaded, name, demo_speech):
+def test_memory_grows_slowly_enough_for_ten_hours(loaded, name, demo_speech, monkeypatch):
+    # One slab is copied at a time. That cost is fixed only if the audio is longer than a slab.
+    monkeypatch.setattr(bands, "_SLAB", 2**13)
+
     def peak(minutes):
         blocks = (demo_speech[:160_000].copy() for _ in range(6 * minutes))
         tracemalloc.start()
