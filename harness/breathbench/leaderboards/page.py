@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import html
 import re
 from collections.abc import Sequence
 from importlib import resources
@@ -9,7 +10,7 @@ from math import isfinite
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE
@@ -80,10 +81,13 @@ def _grid(table: Table, colours: dict[str, str]) -> Markup:
 
 
 def _cell(cell: Cell, kind: str) -> str:
-    numbers = {"value": cell.value, "low": cell.low, "high": cell.high}
-    data = "".join(f' data-{name}="{n:.6g}"' for name, n in numbers.items() if isfinite(n))
     text = f"<b>{_html(cell.text)}</b>" if cell.strong else _html(cell.text)
-    return f"<td{kind}{data}>{text}{cell.interval and f' <small>{cell.interval}</small>'}</td>"
+    if isfinite(cell.value):
+        kind += f' data-value="{cell.value:.6g}"'
+    if isfinite(cell.low):
+        kind += f' data-low="{cell.low:.6g}" data-high="{cell.high:.6g}"'
+        text += f" <small>{cell.interval}</small>"
+    return f"<td{kind}>{text}</td>"
 
 
 def _name(text: str, colours: dict[str, str]) -> str:
@@ -110,7 +114,7 @@ def _comparisons(of: BoardTables) -> dict[str, object]:
 
 
 def _html(text: str) -> str:
-    return str(escape(escaping.plain(text)))
+    return html.escape(escaping.plain(text))
 
 
 def _base64(content: bytes) -> str:

@@ -189,7 +189,7 @@ class BoardTables:
     def metrics(self) -> list[Table]:
         """All the metrics of every class that has scores, in the tables that `run` prints."""
         figures = self.board.figures
-        scored = figures[figures["label"].isin(self.board.labels)]
+        scored = figures[figures["label"].isin(self.board.labels) & figures["metric"].isin(METRICS)]
         return list(metric_tables(scored, self.board.caveats))
 
     def tests(self) -> Table:

@@ -45,7 +45,7 @@ def drawing(**settings: Any) -> Iterator[None]:
     import matplotlib  # slow to import
 
     # Journals refuse the default Type 3 fonts.
-    fixed: dict[Any, Any] = {"pdf.fonttype": 42, "svg.hashsalt": ""}
+    fixed: Any = {"pdf.fonttype": 42, "svg.hashsalt": ""}
     fixed |= {"text.parse_math": False, "text.usetex": False}
     with matplotlib.rc_context(fixed | settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

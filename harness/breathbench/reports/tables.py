@@ -130,7 +130,7 @@ def event_cells(record: Mapping[Any, Any]) -> list[Cell]:
 
 
 def format_number(value: float) -> str:
-    return "-" if pd.isna(value) else f"{value:z.3f}"
+    return "-" if isnan(value) else f"{value:z.3f}"
 
 
 def _markdown_cell(cell: object) -> str:
