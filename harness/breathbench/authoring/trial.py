@@ -11,6 +11,7 @@ import numpy as np
 
 from breathbench.authoring.signals import NOISE, SIGNALS, SPEECH
 from breathbench.core.errors import InputError
+from breathbench.core.messages import counted
 from breathbench.dataset.loading import load_dataset
 from breathbench.dataset.model import TRAIN
 from breathbench.execution import in_worker
@@ -88,10 +89,8 @@ class Trial:
         for name in SIGNALS:
             self._check = name
             self._first[name] = found = self._segment(worker, name)
-            number = len(found.segments)
-            yield self._finding(
-                not found.error, found.error or f"{number} segment{'s' * (number != 1)}"
-            )
+            detail = found.error or counted(len(found.segments), "segment")
+            yield self._finding(not found.error, detail)
 
     def _same(self, worker: Worker, check: str, advice: str, block: int | None = None) -> Finding:
         self._check = check

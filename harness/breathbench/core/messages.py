@@ -15,6 +15,11 @@ def note(message: str) -> None:
     logging.getLogger("breathbench").warning(message)
 
 
+def counted(number: int, noun: str) -> str:
+    """As in "1 speaker" or "1,200 recordings"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def argument(text: object) -> str:
     """One word of a suggested command, quoted so that cmd.exe, PowerShell and sh all take it.
 

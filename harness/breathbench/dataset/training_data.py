@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from breathbench.core.errors import InputError, listing
+from breathbench.core.messages import counted
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.speakers import spellings
 from breathbench.files.guard import OutputFolder, check_destination
@@ -132,7 +133,7 @@ def describe(dataset: Dataset, *, labelled: bool) -> str:
         "synthetic" if dataset.card.synthetic else "",
         f"{minutes:.1f} min",
         "spliced" if dataset.card.spliced else "",
-        f"{len(speakers)} speaker{'s' * (len(speakers) > 1)}" if speakers else "speakers unknown",
+        counted(len(speakers), "speaker") if speakers else "speakers unknown",
         f"labels: {dataset.card.labelled_by or 'source not stated'}" if labelled else "no labels",
     ]
     return f"{dataset.name} ({'; '.join(filter(None, facts))})"

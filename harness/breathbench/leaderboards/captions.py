@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from breathbench.core.messages import counted
 from breathbench.core.names import numbered
 from breathbench.leaderboards.model import Board, untuned
-from breathbench.results.caveats import counted
 from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from breathbench.core.messages import counted
 from breathbench.core.names import TUNED
 
 
@@ -102,7 +103,3 @@ class Caveats:
                 if number
             ]
         )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

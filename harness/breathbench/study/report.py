@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from breathbench.core.errors import unknown
+from breathbench.core.messages import counted
 from breathbench.reports.tables import Table, format_number, score_cell
-from breathbench.results.caveats import Caveats, counted
+from breathbench.results.caveats import Caveats
 from breathbench.results.records import format_records
 from breathbench.scoring.summary import MEASURES
 

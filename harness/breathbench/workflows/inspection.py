@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, listing, unknown
+from breathbench.core.messages import counted
 from breathbench.core.names import numbered
 from breathbench.core.segments import MAIN_CLASSES, Segment
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.reports.figures import Picture
 from breathbench.reports.tables import EVENT_HEADERS, Table, event_cells, format_number, score_cell
-from breathbench.results.caveats import Caveats, counted
+from breathbench.results.caveats import Caveats
 from breathbench.results.datasets import scored_recordings
 from breathbench.results.folder import as_result
 from breathbench.results.model import Result

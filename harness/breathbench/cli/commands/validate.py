@@ -4,6 +4,7 @@ import click
 
 from breathbench.cli import options
 from breathbench.core.errors import InputError
+from breathbench.core.messages import counted
 
 
 @click.command("validate")
@@ -21,6 +22,5 @@ def command(dataset: str, **rest: Any) -> None:
     validation = breathbench.validate(dataset, **rest)
     click.echo(validation.summary, nl=False)
     if problems := validation.problems:
-        count = f"{len(problems)} problem{'s' if len(problems) > 1 else ''}:"
-        raise InputError("\n".join([count, *problems]))
+        raise InputError("\n".join([counted(len(problems), "problem") + ":", *problems]))
     click.echo("No problems found.")
