@@ -68,6 +68,15 @@ adapt = click.option(
 source = click.option(
     "--source", type=PATH, metavar="DIR", help="Your own copy of a public corpus; no download."
 )
+ranked_class = click.option(
+    "--label",
+    "--class",
+    metavar="CLASS",
+    help="The class to rank by, or overall.  [default: breath, if the labels mark it]",
+)
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace even a file that breathbench did not generate."
+)
 table_format = click.option(
     "--format",
     "output_format",
@@ -116,52 +125,51 @@ def execution(*names: str, without: Collection[str] = ()) -> Callable[[Command],
     return decorate
 
 
-def scoring(command: Command) -> Command:
-    """The flags that override the card's scoring rule."""
-    flags = [
-        click.option(
-            "--match", type=click.Choice(get_args(Match)), help="How events pair.  [default: iou]"
-        ),
-        click.option(
-            "--overlap", type=float, help="Share of time that a pair needs.  [default: 0.5]"
-        ),
-        click.option(
-            "--tolerance", type=float, help="Seconds that a boundary may be off.  [default: 0.1]"
-        ),
-        click.option(
-            "--average",
-            type=click.Choice(get_args(Average)),
-            help="Pool the counts, or average over recordings.  [default: pooled]",
-        ),
-        click.option(
-            "--keep-touching", is_flag=True, default=None, help="Count touching rows as two events."
-        ),
-    ]
-    return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), command)
+def _together(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several flags as one decorator."""
+    return lambda command: functools.reduce(lambda inner, flag: flag(inner), flags[::-1], command)
 
 
-def tuning(command: Command) -> Command:
-    """The flags on what tuning aims for."""
-    flags = [
-        click.option(
-            "--metric",
-            metavar="NAME",
-            help="The metric to tune for.  [default: event_f1, or time_f1 for speech]",
-        ),
-        click.option(
-            "--class",
-            "tuned_class",
-            metavar="NAME",
-            help="The class to tune for, or overall.  [default: breath, if it is marked]",
-        ),
-        click.option(
-            "--budget",
-            type=int,
-            metavar="N",
-            help="Settings for a segmenter to try.  [default: 50]",
-        ),
-    ]
-    return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), command)
+# The flags that override the card's scoring rule.
+scoring = _together(
+    click.option(
+        "--match", type=click.Choice(get_args(Match)), help="How events pair.  [default: iou]"
+    ),
+    click.option("--overlap", type=float, help="Share of time that a pair needs.  [default: 0.5]"),
+    click.option(
+        "--tolerance", type=float, help="Seconds that a boundary may be off.  [default: 0.1]"
+    ),
+    click.option(
+        "--average",
+        type=click.Choice(get_args(Average)),
+        help="Pool the counts, or average over recordings.  [default: pooled]",
+    ),
+    click.option(
+        "--keep-touching", is_flag=True, default=None, help="Count touching rows as two events."
+    ),
+)
+
+
+# The flags on what tuning aims for.
+tuning = _together(
+    click.option(
+        "--metric",
+        metavar="NAME",
+        help="The metric to tune for.  [default: event_f1, or time_f1 for speech]",
+    ),
+    click.option(
+        "--class",
+        "tuned_class",
+        metavar="NAME",
+        help="The class to tune for, or overall.  [default: breath, if it is marked]",
+    ),
+    click.option(
+        "--budget",
+        type=int,
+        metavar="N",
+        help="Settings for a segmenter to try.  [default: 50]",
+    ),
+)
 
 
 def reading(command: Command) -> Command:

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from breathbench.cli import board_options, options
+from breathbench.cli import options
 from breathbench.core.errors import InputError
 
 
@@ -21,7 +21,7 @@ from breathbench.core.errors import InputError
 @click.option(
     "--disagreements", type=options.PATH, metavar="FILE", help="Save them all: .csv or .json."
 )
-@board_options.overwrite
+@options.overwrite
 @click.option("--dataset", help="The audio and speakers, if REFERENCE is label files alone.")
 @click.option("--split", help="The split to use.  [default: all; with -s, test if there is one]")
 @options.scoring

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from breathbench.cli import board_options, options
+from breathbench.cli import options
 from breathbench.core.errors import InputError
 
 
@@ -14,7 +14,7 @@ from breathbench.core.errors import InputError
     "--segmenter", "-s", "segmenters", multiple=True, metavar="NAME", help="[default: all]"
 )
 @click.option("--metric", default="event_f1", show_default=True, help="The metric to rank by.")
-@board_options.label
+@options.ranked_class
 @click.option("--top", default=5, show_default=True, help="Recordings to list for each segmenter.")
 @options.table_format
 @click.option(
@@ -23,7 +23,7 @@ from breathbench.core.errors import InputError
 @click.option("--start", default=0.0, metavar="SECONDS", help="Draw from here.")
 @click.option("--end", type=float, metavar="SECONDS", help="Draw up to here.")
 @click.option("--dataset", metavar="DATASET", help="Where the dataset is now, if it has moved.")
-@board_options.overwrite
+@options.overwrite
 def command(
     result: Path,
     recording: str | None,

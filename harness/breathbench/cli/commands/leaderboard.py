@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from breathbench.cli import board_options, options
+from breathbench.cli import options
 from breathbench.core.errors import InputError
 
 
@@ -33,7 +33,7 @@ def _bins(context: click.Context, parameter: click.Parameter, text: str | None) 
 @click.option(
     "--metric", help="The metric to rank by.  [default: event_f1; time_f1 without breaths]"
 )
-@board_options.label
+@options.ranked_class
 @click.option("--compare", nargs=2, metavar="A B", help="Two segmenters' paired differences.")
 @click.option("--full", is_flag=True, help="Print every table, not only the main ones.")
 @click.option(
@@ -63,7 +63,7 @@ def _bins(context: click.Context, parameter: click.Parameter, text: str | None) 
     "--dataset", multiple=True, metavar="DATASET", help="Your copy of a dataset, or where it moved."
 )
 @options.seed
-@board_options.overwrite
+@options.overwrite
 def command(
     results: tuple[Path, ...],
     output_format: str | None,
