@@ -55,6 +55,23 @@ def load_dataset(
     return loaded
 
 
+def as_dataset(dataset: Dataset | str | Path, *, drafts: bool = False) -> Dataset:
+    return dataset if isinstance(dataset, Dataset) else load_dataset(dataset, drafts=drafts)
+
+
+def is_dataset(reference: str | Path) -> bool:
+    """Whether it has audio, and is not label files alone."""
+    path = Path(reference).expanduser()
+    if path.is_dir():
+        if files_in(path, AUDIO_EXTENSIONS):
+            return True
+        # Labels are often passed on with their manifest but without the audio.
+        return bool((manifest := find_manifest(path)) and read_manifest(manifest, Problems()).rows)
+    if path.is_file():
+        return path == find_manifest(path.parent)
+    return not path.suffix  # a registered name
+
+
 def load_leniently(
     dataset: str | Path,
     reading: Reading | None,

@@ -1,4 +1,4 @@
-"""Datasets as training takes them: by name or path, and with extra audio that has no labels."""
+"""Extra audio to train on, which needs no labels."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,6 @@ from breathbench.dataset.model import Dataset
 from breathbench.labels.options import Reading
 
 
-def as_dataset(dataset: Dataset | str | Path) -> Dataset:
-    return dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
-
-
 def as_unlabelled(extra: Dataset | str | Path, main: Dataset) -> Dataset:
     """More audio from the same study, unless its card says otherwise.
 
@@ -22,10 +18,10 @@ def as_unlabelled(extra: Dataset | str | Path, main: Dataset) -> Dataset:
     """
     if not isinstance(extra, Dataset):
         own = read_card(folder) if (folder := Path(extra).expanduser()).is_dir() else Reading()
-        channel = own.channel or card_reading(main.card, main.reading).channel
-        source, any_label = extra, Reading({"*": "background"}, channel=channel)
+        inherited = card_reading(main.card, main.reading)
+        any_label = Reading({"*": "background"}, channel=own.channel or inherited.channel)
+        source, pattern = extra, inherited.speakers
         extra = load_dataset(source, any_label)
-        pattern = card_reading(main.card, main.reading).speakers
         if pattern and not all(recording.speaker for recording in extra.recordings):
             try:
                 extra = load_dataset(source, replace(any_label, speakers=pattern))

@@ -9,8 +9,9 @@ from breathbench.core.errors import InputError, PluginError
 from breathbench.core.functions import SegmenterLike
 from breathbench.core.segments import Segment
 from breathbench.dataset.card import read_card
-from breathbench.dataset.loading import load_dataset
+from breathbench.dataset.loading import is_dataset, load_dataset
 from breathbench.dataset.model import Card, Dataset
+from breathbench.dataset.predictions import read_predictions
 from breathbench.dataset.references import credited
 from breathbench.dataset.review_record import review_statuses, with_reviewers
 from breathbench.execution.options import ExecutionOptions
@@ -18,7 +19,6 @@ from breathbench.files.text import files_in
 from breathbench.labels.formats import EXTENSIONS
 from breathbench.labels.options import Reading
 from breathbench.workflows.run import benchmark
-from breathbench.workflows.score import is_dataset, read_predictions
 from breathbench.workflows.segment import SUMMARY_FILE
 
 # Seconds by which a copy in another audio format may differ in length.

@@ -14,9 +14,11 @@ from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note
 from breathbench.core.names import TUNED
 from breathbench.core.segmenter import Segmenter
+from breathbench.dataset.loading import as_dataset
 from breathbench.dataset.model import Dataset
+from breathbench.dataset.predictions import read_predictions
 from breathbench.dataset.splits import note_part, scored_part
-from breathbench.dataset.unlabelled import as_dataset, as_unlabelled
+from breathbench.dataset.unlabelled import as_unlabelled
 from breathbench.execution.jobs import Job
 from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import open_pool
@@ -36,7 +38,6 @@ from breathbench.results.model import Result, SegmenterInfo, Setup
 from breathbench.scoring.rule import RuleSettings
 from breathbench.workflows.folds import plan_folds, plan_tuning
 from breathbench.workflows.runner import Plan, Runner
-from breathbench.workflows.score import read_predictions
 from breathbench.workflows.searching import objective
 
 CLEAN = "clean"

@@ -6,22 +6,20 @@ from typing import Unpack
 
 import pandas as pd
 
-from breathbench.audio.discovery import AUDIO_EXTENSIONS
 from breathbench.core.errors import InputError, listing, refuse_misspelt
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems
 from breathbench.core.segments import Segment
-from breathbench.dataset.card import card_reading, prediction_reading, read_card
-from breathbench.dataset.loading import load_dataset, reread
-from breathbench.dataset.manifest import find_manifest, read_manifest
+from breathbench.dataset.card import card_reading, read_card
+from breathbench.dataset.loading import is_dataset, load_dataset, reread
 from breathbench.dataset.model import Card, Dataset
+from breathbench.dataset.predictions import prediction_interpreter, read_predictions
 from breathbench.dataset.references import Reference, credited, stray_classes
 from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers
-from breathbench.files.text import files_in
 from breathbench.labels.collection import collected, entries_at
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
-from breathbench.labels.pairing import pair_ids, pair_names
+from breathbench.labels.pairing import pair_ids
 from breathbench.results.caveats import Caveats
 from breathbench.scoring.rule import RuleSettings
 from breathbench.scoring.scores import score_segments
@@ -67,44 +65,6 @@ def score(
     return Caveats.from_table(scores).about(card, dataset=card.name).added_to(scores)
 
 
-def read_predictions(path: Path, dataset: Dataset) -> Collection:
-    """Label files for a dataset's recordings, by their ids and checked against their audio."""
-    durations = {recording.id: recording.duration for recording in dataset.recordings}
-    interpreter = _for_predictions(path, dataset.card, dataset.reading)
-    entries = entries_at(path, interpreter, durations)
-    pairs = pair_names(durations, (entry.name for entry in entries), interpreter.problems)
-    ids = {name: id for id, name in pairs.items()}
-    found = collected(entries, interpreter, ids, durations)
-    if others := sorted({entry.name for entry in entries} - ids.keys()):
-        note(f"{path}: not scored, since {dataset.name} has no such recording: {listing(others)}.")
-    same = {id: tuple(segments) for id, segments in found.items()} == dataset.references
-    if same and path.resolve().is_relative_to(dataset.folder.resolve()):
-        note(f"{path} is inside the dataset, and is its reference too. Keep predictions outside.")
-    return found
-
-
-def _for_predictions(path: Path, card: Card, flags: Reading | None) -> Interpreter:
-    """A folder of predictions may have a card of its own."""
-    own = read_card(path) if path.is_dir() else Card()
-    reading = (
-        card_reading(own, flags) if own.labels or own.tiers else prediction_reading(card, flags)
-    )
-    return Interpreter(reading, Problems(), predictions=True)
-
-
-def is_dataset(reference: str | Path) -> bool:
-    """Whether it has audio, and is not label files alone."""
-    path = Path(reference).expanduser()
-    if path.is_dir():
-        if files_in(path, AUDIO_EXTENSIONS):
-            return True
-        # Labels are often passed on with their manifest but without the audio.
-        return bool((manifest := find_manifest(path)) and read_manifest(manifest, Problems()).rows)
-    if path.is_file():
-        return path == find_manifest(path.parent)
-    return not path.suffix  # a registered name
-
-
 def _with_audio(
     reference: Dataset | str | Path, prediction: Path, reading: Reading | None, split: str | None
 ) -> tuple[Card, Collection, Collection]:
@@ -142,7 +102,7 @@ def _labels_only(
     card = credited(card, [entry.path for entry in entries])
     named = [Reference(rows, reference / name) for name, rows in references.items()]
     Problems(stray_classes(named, card)).raise_any()
-    interpreter = _for_predictions(prediction, card, reading)
+    interpreter = prediction_interpreter(prediction, card, reading)
     found = collected(entries_at(prediction, interpreter), interpreter)
     if reference.is_file() and prediction.is_file() and len(references) == len(found) == 1:
         return card, references, dict(zip(references, found.values(), strict=True))
