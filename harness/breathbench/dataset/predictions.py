@@ -8,7 +8,8 @@ from breathbench.core.problems import Problems
 from breathbench.core.segments import Segment
 from breathbench.dataset.card import card_reading, prediction_reading, read_card
 from breathbench.dataset.model import Card, Dataset
-from breathbench.labels.collection import collected, entries_at
+from breathbench.labels.collection import collected
+from breathbench.labels.finding import entries_at
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_names

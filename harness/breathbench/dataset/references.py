@@ -13,15 +13,8 @@ from breathbench.core.segments import IGNORE, MAIN_CLASSES, SPEECH, Segment
 from breathbench.dataset.manifest import Manifest
 from breathbench.dataset.model import Card
 from breathbench.files.guard import unedited_outputs
-from breathbench.labels.collection import (
-    RecordingRows,
-    file_entries,
-    folder_entries,
-    gather,
-    note_model_made,
-    note_unnamed,
-    resolve_names,
-)
+from breathbench.labels.collection import gather, resolve_names
+from breathbench.labels.finding import RecordingRows, file_entries, folder_entries, note_unnamed
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.pairing import pair_names
 
@@ -85,8 +78,12 @@ def listed_references(
 
 def credited(card: Card, sources: Sequence[Path]) -> Card:
     """Whatever the card says, label files as `segment` wrote them are not a person's work."""
-    if not (made := note_model_made(set(sources))):
+    if not (made := unedited_outputs(set(sources))):
         return card
+    note(
+        f"Model-labelled: `breathbench segment` wrote {listing(sorted(made), 3)}, and nobody "
+        "has edited them. Scores against them show agreement with a model, not accuracy."
+    )
     credit = f"model-labelled by breathbench segment ({len(made)} of {len(sources)} recordings)"
     if len(made) < len(sources):
         credit += f"; the rest: {card.labelled_by or 'not stated'}"

@@ -16,7 +16,8 @@ from breathbench.dataset.model import Card, Dataset
 from breathbench.dataset.predictions import prediction_interpreter, read_predictions
 from breathbench.dataset.references import Reference, credited, stray_classes
 from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers
-from breathbench.labels.collection import collected, entries_at
+from breathbench.labels.collection import collected
+from breathbench.labels.finding import entries_at
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_ids
