@@ -9,14 +9,12 @@ from breathbench.core.messages import argument
 from breathbench.core.names import TUNED
 from breathbench.core.requirements import require
 from breathbench.dataset.model import Dataset
-from breathbench.dataset.splits import scored_part
 from breathbench.execution.jobs import Job
 from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool, open_pool
 from breathbench.execution.selection import Selection
 from breathbench.plugins.registry import described
-from breathbench.results.comparing import require_dataset
-from breathbench.results.datasets import open_location
+from breathbench.results.datasets import open_location, scored_dataset
 from breathbench.results.model import Result, SegmenterInfo
 from breathbench.workflows.run import benchmark
 from breathbench.workflows.runner import refuse_leakage
@@ -38,8 +36,7 @@ def rerun(
     setup = baseline.setup
     with open_pool(options, RerunOptions) as pool:
         whole = open_location(baseline.dataset.location, options.get("dataset"))
-        scored = scored_part(whole, setup.split, folds=setup.folds is not None, tune=setup.tune)
-        require_dataset(baseline, scored)
+        scored = scored_dataset(baseline, whole)
         unlabelled = _unlabelled(baseline, options.get("unlabelled"))
         label_files, lost = _label_files(baseline, options.get("predictions", {}))
 

@@ -1,8 +1,6 @@
 """Fitting a segmenter, and recording what it learnt from."""
 
-import errno
 import os
-import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -146,7 +144,5 @@ def fit(
         try:
             worker.call(in_worker.fit, job, training, folder, timeout=timeout)
         except PluginError as error:
-            if shutil.disk_usage(folder).free < 2**16:  # numpy's and torch's errors do not say so
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(out.folder)) from error
             raise PluginError(f"{job.segmenter} {error}") from None
         atomic_write(folder / MODEL_FILE, to_json(info, repr))
