@@ -1,7 +1,6 @@
 """`dataset.toml`: what a dataset is, and how to read and score it."""
 
 import re
-import tomllib
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,8 @@ import msgspec
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.segments import CLASSES, MAIN_CLASSES
 from breathbench.dataset.model import Card
-from breathbench.files.text import file_named, read_text
+from breathbench.files.text import file_named
+from breathbench.files.toml import read_toml
 from breathbench.labels.classes import REST, LabelMap, folded
 from breathbench.labels.options import Reading
 from breathbench.scoring.rule import Rule
@@ -24,17 +24,8 @@ def read_card(folder: Path) -> Card:
     """The card in a dataset folder, or the defaults if it has none."""
     if not (path := file_named(folder, CARD)):
         return Card()
-    # Text that was pasted from a web page has no-break spaces, which TOML takes only in quotes.
-    text = re.sub(r"""("[^"\n]*"|'[^'\n]*')|\xa0""", lambda m: m[1] or " ", read_text(path))
-    try:
-        return _convert(tomllib.loads(text))
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {str(error).replace('$.', '').rstrip('.')}.") from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    except (ValueError, RecursionError) as error:
-        advice = 'Write each setting as key = "value", with straight quotes'
-        raise InputError(f"{path}: {error}. {advice}.") from error
+    advice = 'Write lines such as name = "study" or synthetic = true, with straight quotes'
+    return read_toml(path, _convert, advice)
 
 
 def card_reading(card: Reading, reading: Reading | None) -> Reading:

@@ -1,6 +1,5 @@
 """How far a result may move. docs/drift.md describes the file."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import msgspec
 
 from breathbench.core.errors import InputError, unknown
-from breathbench.files.text import read_text
+from breathbench.files.toml import read_toml
 from breathbench.scoring.metrics import METRICS
 
 BOUNDARY_SHIFT = "boundary_shift"
@@ -66,16 +65,8 @@ class DriftConfig:
 def read_config(path: Path) -> DriftConfig:
     if not path.is_file():
         raise InputError(f"{path}: no such config file. Check the path.")
-    text = read_text(path)
-    try:
-        return _convert(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise InputError(
-            f"{path}: {str(error).replace('$.', '')}. Write lines such as event_f1 = 0.01 "
-            "under [tolerances] or [segmenters.NAME]."
-        ) from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    advice = "Write lines such as event_f1 = 0.01 under [tolerances] or [segmenters.NAME]"
+    return read_toml(path, _convert, advice)
 
 
 def _convert(written: dict[str, Any]) -> DriftConfig:

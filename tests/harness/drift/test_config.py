@@ -49,6 +49,11 @@ def test_a_mistake_in_the_file_is_an_error(tmp_path, result, text, message):
         check(result(), result(), config=tmp_path / "drift.toml")
 
 
+def test_no_break_spaces_from_a_web_page_are_spaces(tmp_path):
+    (tmp_path / "drift.toml").write_text("[tolerances]\nevent_f1\xa0=\xa00.25", "utf-8")
+    assert read_config(tmp_path / "drift.toml") == DriftConfig({"event_f1": 0.25})
+
+
 def test_a_missing_file_is_an_error(tmp_path):
     with pytest.raises(InputError, match="no such config file"):
         read_config(tmp_path / "drift.toml")
