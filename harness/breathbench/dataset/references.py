@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from breathbench.core.errors import listing
 from breathbench.core.messages import argument, note
-from breathbench.core.problems import Problems
 from breathbench.core.segments import IGNORE, MAIN_CLASSES, SPEECH, Segment
 from breathbench.dataset.manifest import Manifest
 from breathbench.dataset.model import Card
@@ -131,12 +130,12 @@ def _without_drafts(
     """What `segment` wrote gives way to any other labels for the same recording."""
     if not (made := unedited_outputs({entry.path for entry in entries})):
         return entries
-    labelled = pair_names(recordings, (e.name for e in entries if e.path not in made), Problems())
+    labelled = pair_names(recordings, (e.name for e in entries if e.path not in made))
     drafts = set()
     # Each folder of output pairs on its own, since two of them would be ambiguous together.
     for folder in set(made.values()):
         paths = {e.name: e.path for e in entries if made.get(e.path) == folder}
-        pairs = pair_names(recordings, paths, Problems())
+        pairs = pair_names(recordings, paths)
         drafts |= {paths[name] for recording, name in pairs.items() if recording in labelled}
     if drafts:
         note(

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from breathbench.audio.discovery import AUDIO_EXTENSIONS
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
-from breathbench.core.problems import Problems
 from breathbench.files.text import REVIEW_RECORD, files_in, read_bytes, read_text
 from breathbench.labels.annotation import Annotation, NotLabelsError, Row
 from breathbench.labels.formats import EXTENSIONS, UNREAD, format_of
@@ -74,7 +73,7 @@ def folder_entries(
     def read(paths: Iterable[Path]) -> None:
         for path in paths:
             try:
-                if _is_paperwork(path) and not pair_names(recordings, [path.stem], Problems()):
+                if _is_paperwork(path) and not pair_names(recordings, [path.stem]):
                     entries.extend(_labels_in_paperwork(path, folder, interpreter, recordings))
                 else:
                     entries.extend(file_entries(path, folder, interpreter))
@@ -90,7 +89,7 @@ def folder_entries(
     spare = set(_paired_files(transcripts, folder, [entry.name for entry in entries]))
     read(path for path in transcripts if path not in spare)
     if others:
-        labelled = pair_names(recordings, (entry.name for entry in entries), Problems())
+        labelled = pair_names(recordings, (entry.name for entry in entries))
         unlabelled = [name for name in recordings if name not in labelled]
         for path in _paired_files(list(others), folder, unlabelled):
             interpreter.problems.append(str(others.pop(path)))
@@ -149,7 +148,7 @@ def _labels_in_paperwork(
 def _paired_files(files: Sequence[Path], folder: Path, names: Collection[str]) -> Iterator[Path]:
     """The files that are named after one of these recordings."""
     stems = {path: path.relative_to(folder).with_suffix("").as_posix() for path in files}
-    paired = set(pair_names(stems.values(), names, Problems()))
+    paired = set(pair_names(stems.values(), names))
     return (path for path, stem in stems.items() if stem in paired)
 
 

@@ -65,7 +65,10 @@ def pair_ids(wanted: Iterable[str], found: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
-def pair_names(wanted: Iterable[str], found: Iterable[str], problems: Problems) -> dict[str, str]:
+def pair_names(
+    wanted: Iterable[str], found: Iterable[str], problems: Problems | None = None
+) -> dict[str, str]:
+    """The same, but an id that could belong to several stays unpaired, and joins `problems`."""
     wanted, offered = list(dict.fromkeys(wanted)), dict.fromkeys(found)
     pairs = {name: name for name in wanted if name in offered}
     if len(pairs) in (len(wanted), len(offered)):
@@ -88,7 +91,8 @@ def pair_names(wanted: Iterable[str], found: Iterable[str], problems: Problems) 
             )
             if _without_suffix in spellings and (message := _ambiguity(*free, shared)):
                 unclear[message] = None
-    problems.extend(unclear)
+    if problems is not None:
+        problems.extend(unclear)
     return {name: pairs[name] for name in wanted if name in pairs}
 
 

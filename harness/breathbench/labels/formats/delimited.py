@@ -20,8 +20,9 @@ from breathbench.labels.annotation import (
     placeholder,
     recordings_in,
 )
+from breathbench.labels.options import Reading
 from breathbench.labels.pairing import split_extension
-from breathbench.labels.tables.cells import DELIMITERS, read_sheets, split_text
+from breathbench.labels.tables.cells import DELIMITERS, Line, read_sheets, split_text
 from breathbench.labels.tables.columns import Columns
 from breathbench.labels.tables.layout import TOP, WORD, parse_lines, unrecognised
 from breathbench.labels.tables.rows import Table, read_rows
@@ -67,13 +68,9 @@ def parse_workbook(file: LabelFile) -> Annotation:
     sheets, found = read_sheets(read_bytes(file.path)), {}
     for name, lines in sheets.items():
         try:
-            with suppress(UnrecognisedError):
-                sheet = parse_lines(lines, "\t", file.reading)
+            if sheet := _parse_sheet(lines, file.reading):
                 rows = [row._replace(place=_in_sheet(name, row.place)) for row in sheet.rows]
                 found[name] = sheet._replace(rows=rows)
-                continue
-            with suppress(UnrecognisedError):
-                raise unrecognised(lines)
         except ParseError as error:
             raise ParseError(str(error), _in_sheet(name, error.place)) from error
     if not found:
@@ -97,6 +94,15 @@ def parse_workbook(file: LabelFile) -> Annotation:
     return whole._replace(
         rows=rows, recordings=recordings, tiers=list(found), alternatives="sheets"
     )
+
+
+def _parse_sheet(lines: list[Line], reading: Reading) -> Annotation | None:
+    """None for a sheet that holds something else. One that looks like faulty labels is an error."""
+    with suppress(UnrecognisedError):
+        return parse_lines(lines, "\t", reading)
+    if isinstance(error := unrecognised(lines), UnrecognisedError):
+        return None
+    raise error
 
 
 def _in_sheet(name: str, row: int | str | None) -> str:
