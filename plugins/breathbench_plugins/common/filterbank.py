@@ -24,7 +24,7 @@ def band_power(batches: Iterable[Floats], filters: Floats, size: int) -> Iterato
     window = (size * np.hanning(size + 1)[:-1]).astype(np.float32)
     for batch in batches:
         spectrum = np.fft.rfft(batch * window, norm="forward")
-        yield (spectrum.real**2 + spectrum.imag**2) @ filters
+        yield np.asarray((spectrum.real**2 + spectrum.imag**2) @ filters, np.float32)
 
 
 def decibels(power: Floats, floor: float = 0) -> Floats:
