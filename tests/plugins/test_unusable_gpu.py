@@ -14,6 +14,8 @@ def test_training_on_the_processor_leaves_a_gpu_alone(tmp_path, monkeypatch):
     def too_old(*_):
         raise RuntimeError("The NVIDIA driver on your system is too old")
 
+    # Importing pyannote, as other tests do, sets this. torch would then take the count on trust.
+    monkeypatch.delenv("PYTORCH_NVML_BASED_CUDA_CHECK", raising=False)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.cuda, "get_rng_state", too_old)
     monkeypatch.setattr(optimiser, "LEAST_STEPS", 1)
