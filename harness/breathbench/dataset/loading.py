@@ -22,7 +22,12 @@ from breathbench.dataset.references import (
     paired_references,
     stray_classes,
 )
-from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers
+from breathbench.dataset.review_record import (
+    note_drafts_left_out,
+    other_sound,
+    review_statuses,
+    with_reviewers,
+)
 from breathbench.dataset.speakers import speakers_of
 from breathbench.dataset.splits import folder_splits
 from breathbench.files.text import files_in
@@ -109,6 +114,12 @@ def load_leniently(
         note_drafts_left_out(folder, [ids[file] for file in unreviewed], len(files))
         rows = [row for row in rows if row.audio not in unreviewed]
     references = {row.audio: references[row.audio] for row in rows if row.audio in references}
+    problems.extend(
+        other_sound(references[file].source, file)
+        for file, info in infos.items()
+        if file in references and file in reviews
+        if reviews[file].fingerprint not in ("", info.fingerprint, *info.aliases)
+    )
     card = with_reviewers(card, [reviews[f] for f in references if f in reviews], len(references))
     card = credited(card, [reference.source for reference in references.values()])
     problems.extend(stray_classes(references.values(), card))

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import count, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -134,6 +134,10 @@ def _header(cells: list[str], line: int) -> list[str]:
     for role, groups in _NAMES.items():
         if (index := sole(role, matching(names, groups), cells, line)) is not None:
             header[index] = role
+    for index, name in enumerate(header):
+        # A repeated name is numbered as in R and pandas, so that no column is lost.
+        if name and name in header[:index]:
+            header[index] = next(new for n in count(1) if (new := f"{name}.{n}") not in header)
     return header
 
 

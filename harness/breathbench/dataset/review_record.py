@@ -43,6 +43,15 @@ def review_statuses(label_files: Iterable[Path]) -> dict[Path, ReviewStatus]:
     return found
 
 
+def other_sound(label_file: Path, audio: Path) -> str:
+    return (
+        f"{label_file} holds the labels of other sound than {audio}. Use the same audio and "
+        "--channel as before. If you renamed files, run `breathbench review` on the recordings "
+        "again; if you replaced this one, first delete that label file and any WAV beside it. If "
+        f'you only converted it, set its fingerprint to "" in {REVIEW_RECORD}.'
+    )
+
+
 def note_drafts_left_out(place: Path, drafts: Collection[str], total: int) -> None:
     """Say which recordings are not reviewed yet. With no others, there is nothing to work on."""
     if drafts and len(drafts) == total:

@@ -3,6 +3,7 @@
 import re
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+_NEGATIVE_NUMBER = re.compile(r"-\d*[.,]?\d+([eE][-+]?\d+)?")
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     # Braces stop a row's first cell from being read as an argument of the `\\` before it.
@@ -19,8 +20,12 @@ _LATEX = {
 
 
 def to_cell(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return "'" + text if text.startswith(_FORMULA_STARTS) else text
+    """Put an apostrophe before text that a spreadsheet would run as a formula.
+
+    A manifest's negative numbers, such as z-scores, are no formulas and must stay numbers.
+    """
+    formula = text.startswith(_FORMULA_STARTS) and not _NEGATIVE_NUMBER.fullmatch(text)
+    return "'" * formula + text
 
 
 def from_cell(cell: str) -> str:

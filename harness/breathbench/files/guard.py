@@ -20,7 +20,7 @@ from urllib.parse import quote, unquote
 
 from breathbench.core.errors import InputError
 from breathbench.files import cache
-from breathbench.files.storage import atomic_write, digest, writing
+from breathbench.files.storage import as_bytes, atomic_write, digest, writing
 from breathbench.files.transaction import commit, recover, staging_folder
 
 LEDGER = ".breathbench-written"
@@ -31,11 +31,12 @@ _CHECKSUM = re.compile(rf"(?<={SIGNATURE}) \(checksum (\w+)\)".encode())
 # down is a leaderboard that was pasted into someone's document.
 _OPENINGS = re.compile(
     rf"(% |# Leaderboard\s+|\s*<!doctype html>.{{0,200}}|\x89PNG.{{0,200}})?{SIGNATURE}"
-    r'|segmenter,[^\n]*,best_rank,worst_rank,|\[\s*\{[^}]*"worst_rank":'.encode(),
+    "|(\ufeff)?"
+    r'segmenter,[^\n]*,best_rank,worst_rank,|\[\s*\{[^}]*"worst_rank":'.encode(),
     re.DOTALL,
 )
 _NOT_OURS = "exists, and breathbench did not write it, or it was edited."
-_OVERWRITE = "Choose another --out, or pass --overwrite to replace it."
+_OVERWRITE = "Write somewhere else, or pass --overwrite to replace it."
 
 
 def signed(text: str) -> str:
@@ -44,12 +45,12 @@ def signed(text: str) -> str:
 
 
 def write_file(path: Path, content: str | bytes, *, overwrite: bool = False) -> None:
-    """Write a single `--out` file, such as a leaderboard or a picture."""
+    """Write a single file, such as a leaderboard or a picture."""
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Give --out a file name.")
+        raise InputError(f"{path} is a folder. Give a file name.")
     if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not an ordinary file. Leave out --out to print the result.")
-    data, key = _as_bytes(content), digest(bytes(path.resolve()))
+        raise InputError(f"{path} is not an ordinary file. Give a file name.")
+    data, key = as_bytes(path, content), digest(bytes(path.resolve()))
     with writing(path):
         present = path.read_bytes() if path.exists() and not overwrite else b""
     if present and present != data:
@@ -107,12 +108,13 @@ class OutputFolder:
                     f"{self.folder / name} {_NOT_OURS} Move it away, or choose another --out."
                 )
 
-    def write(self, name: str, content: str | bytes, sources: Iterable[str]) -> None:
+    def write(self, name: str, content: str | bytes, sources: Iterable[str], by: str = "") -> None:
         """Write one file, unless that would replace one that was made from other audio.
 
         `sources` identify the audio, as by its path and its hash. Any one of them may match.
+        `by` is the segmenter that made it, which `author` recalls.
         """
-        path, data = self.folder / name, _as_bytes(content)
+        path, data = self.folder / name, as_bytes(Path(name), content)
         origins = _origins(name, sources)
         with writing(path):
             if path.exists() and not self._overwrite:
@@ -124,6 +126,7 @@ class OutputFolder:
                     raise InputError(f"{path} was made from other audio. {_OVERWRITE}")
             entry = _hash(name, data)
             words = [entry, *(entry + origin for origin in origins)]
+            words += [f"{origin}={quote(by, errors='replace')}" for origin in origins if by]
             self.folder.mkdir(parents=True, exist_ok=True)
             # First, so that a crash cannot disown the file.
             with (self.folder / LEDGER).open("ab") as ledger:
@@ -136,6 +139,10 @@ class OutputFolder:
         origins = tuple(_origins(name, sources))
         written = any(word.endswith(origins) for word in self._ledger.words)
         return written and (self.folder / name).is_file() and not self._ledger.find(name)
+
+    def author(self, name: str, sources: Iterable[str]) -> str:
+        """The segmenter that last made this file from one of these sources, if that is recorded."""
+        return next(filter(None, map(self._ledger.authors.get, _origins(name, sources))), "")
 
     @contextmanager
     def replacing(self, remove: Iterable[str] = ()) -> Iterator[Path]:
@@ -192,13 +199,18 @@ def unedited_outputs(files: Iterable[Path]) -> dict[Path, Path]:
 
 
 class _Ledger:
-    """Lines of hashes: `FILE FILE+SOURCE...` for a single file, `FILE ./NAME` for one of a set."""
+    """Lines of hashes, for a single file or for one of a set.
+
+    They are `FILE FILE+SOURCE... SOURCE=AUTHOR...` and `FILE ./NAME`.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, path = folder, folder / LEDGER
         lines = path.read_text("ascii", "ignore").splitlines() if path.is_file() else []
         self._singles = [line for line in lines if line and " ./" not in line]
         self.words = {word for line in self._singles for word in line.split()}
+        made = (word.split("=", 1) for word in " ".join(self._singles).split() if "=" in word)
+        self.authors = {origin: unquote(author) for origin, author in made}
         pairs = (line.partition(" ./") for line in lines)
         named = {unquote(name): entry for entry, _, name in pairs if name}
         inside = folder.resolve()
@@ -216,10 +228,6 @@ class _Ledger:
         lines = [f"{entry} ./{quote(name)}" for name, entry in sorted(members.items())]
         atomic_write(folder / LEDGER, "\n".join([*self._singles, *lines, ""]))
         self.members = members
-
-
-def _as_bytes(content: str | bytes) -> bytes:
-    return content.encode() if isinstance(content, str) else content
 
 
 def _hash(name: str, content: bytes | Path) -> str:

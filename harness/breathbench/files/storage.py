@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,14 +41,24 @@ def writing(path: Path) -> Iterator[None]:
         raise WriteError(f"{path} cannot be written{reason}") from error
 
 
+def encoding_for(path: Path, texts: Iterable[str]) -> str:
+    """UTF-8. A CSV file that goes beyond ASCII gets the mark without which Excel garbles it."""
+    marked = path.suffix.lower() == ".csv" and not all(map(str.isascii, texts))
+    return "utf-8-sig" if marked else "utf-8"
+
+
+def as_bytes(path: Path, content: str | bytes) -> bytes:
+    return content.encode(encoding_for(path, [content])) if isinstance(content, str) else content
+
+
 def atomic_write(path: Path, content: str | bytes) -> None:
-    """Replace a file whole or not at all, making its folder if need be. Text is saved as UTF-8."""
+    """Replace a file whole or not at all, making its folder if need be."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                file.write(as_bytes(path, content))
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)

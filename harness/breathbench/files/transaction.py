@@ -39,6 +39,12 @@ def staging_folder(folder: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def remove_staging_folders(folder: Path) -> None:
+    """Those of runs that were killed. The caller must know that no other run is writing."""
+    for staging in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
+        shutil.rmtree(staging, ignore_errors=True)
+
+
 @contextmanager
 def commit(staging: Path, folder: Path) -> Iterator[list[str]]:
     """Lock the folder, and after the block move the staged files in.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from breathbench.audio.discovery import AUDIO_EXTENSIONS
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
-from breathbench.files.text import REVIEW_RECORD, files_in, read_bytes, read_text
+from breathbench.files.text import REVIEW_RECORD, files_in, read_text
 from breathbench.labels.annotation import Annotation, NotLabelsError, Row
 from breathbench.labels.formats import EXTENSIONS, UNREAD, format_of
 from breathbench.labels.interpreting import Interpreter
@@ -25,6 +25,11 @@ _UNKNOWN_TYPE = "of no known type. If it is a table of labels, call it .txt"
 _TWO_TIMES = re.compile(r"\d[.,]\d+[\t ;|,]+\d+[.,]\d")
 # Any other file that is neither audio nor read could hold labels, and is named in a note.
 _NOT_LABELS = re.compile(r"\.(png|jpe?g|gif|svg|webp|heic|md|html|toml|pyc?|ipynb|r|sh|ini|db)")
+# How `segment`'s summary and `agree`'s disagreements begin. Users save them beside their data.
+_REPORT = re.compile(
+    rb"\W*recording\W+(duration_s\W+breaths|start\W+end\W+label\W+kind\W+format)\W"
+    rb'|\[\s*\{\s*"recording":[^}]*"kind": "(only_reference|only_other|start|end)",\s*"format":'
+)
 
 
 class RecordingRows(NamedTuple):
@@ -155,7 +160,7 @@ def _paired_files(files: Sequence[Path], folder: Path, names: Collection[str]) -
 def _possible_labels(folder: Path) -> list[Path]:
     """Without the files of result folders, which users save beside their data."""
     files = [path for path in files_in(folder) if path.suffix.lower() not in AUDIO_EXTENSIONS]
-    files = [f for f in files if not (_NOT_LABELS.fullmatch(f.suffix.lower()) or _is_summary(f))]
+    files = [f for f in files if not (_NOT_LABELS.fullmatch(f.suffix.lower()) or _is_report(f))]
     if (folder / REVIEW_RECORD).is_file():
         files = [path for path in files if path.suffix == ".TextGrid"]
     for result in [file.parent for file in files if file.name == "result.json"]:
@@ -177,6 +182,8 @@ def _relative(folders: Sequence[str], name: str) -> str:
     return "/".join(parts if parts[: len(folders)] == folders else [*folders, *parts]) or name
 
 
-def _is_summary(path: Path) -> bool:
-    """The table that `segment` leaves beside its label files."""
-    return path.name == "summary.csv" and read_bytes(path).startswith(b"recording,duration_s,")
+def _is_report(path: Path) -> bool:
+    if path.suffix.lower() in (".csv", ".json") and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            return bool(_REPORT.match(file.read(1000)))
+    return False

@@ -14,8 +14,8 @@ from breathbench.core.messages import note
 from breathbench.core.segments import MAIN_CLASSES
 from breathbench.dataset.card import CARD
 from breathbench.dataset.model import Dataset, Recording, ReviewStatus
-from breathbench.dataset.review_record import read_record, write_record
-from breathbench.files.escaping import to_cell
+from breathbench.dataset.review_record import other_sound, read_record, write_record
+from breathbench.files.escaping import plain, to_cell
 from breathbench.files.guard import OutputFolder, check_destination
 from breathbench.files.storage import atomic_write
 from breathbench.files.text import REVIEW_RECORD
@@ -74,11 +74,9 @@ def _named(dataset: Dataset, record: Mapping[str, ReviewStatus], out: Path) -> d
         known = record.get(recording.id)
         same = known and known.fingerprint in ("", recording.fingerprint)
         name = recording.id if same else orphans.pop(recording.fingerprint, recording.id)
-        if name in named or (known and not same and name == recording.id):
-            raise InputError(
-                f"{out / name}{EXTENSION} holds the labels of other sound than {recording.audio}. "
-                "Use the same audio and --channel as before, or give another --out."
-            )
+        file = out / f"{name}{EXTENSION}"
+        if name in named or (known and not same and name == recording.id and file.exists()):
+            raise InputError(other_sound(file, recording.audio))
         named[name] = recording
     if record and record.keys().isdisjoint(named):
         raise InputError(f"{out} holds the review of other recordings. Give another --out.")
@@ -99,7 +97,8 @@ def _card(dataset: Dataset, starts: Sequence[Start]) -> str:
         "spliced": card.spliced or "spliced" in card.labelled_by.lower(),
         "labelled_by": "; ".join(dict.fromkeys(start.credit for start in starts if start.credit)),
         "drafted_by": "; ".join(dict.fromkeys(drafters)),
-        "annotated": sorted(marked.intersection(MAIN_CLASSES).union(card.annotated)),
+        # A rater who starts from nothing may be marking fewer classes than the dataset has.
+        "annotated": marked and sorted(marked.intersection(MAIN_CLASSES).union(card.annotated)),
         "channel": dataset.recordings[0].channel,
     }
     rule = {f"scoring.{k}": v for k, v in vars(card.scoring).items() if v != getattr(Rule, k)}
@@ -118,7 +117,8 @@ def _write_manifest(folder: ReviewFolder, portable: bool) -> None:
         ours = {"audio": audio.as_posix(), "labels": name + EXTENSION}
         known = {"speaker": recording.speaker, "split": recording.split}
         ours |= {key: value for key, value in known.items() if value}
-        rows.append(ours | {k: v for k, v in recording.columns.items() if k not in ours})
+        # A note of several lines could read as rows after a stray quotation mark.
+        rows.append(ours | {k: plain(v) for k, v in recording.columns.items() if k not in ours})
     header = list(dict.fromkeys(key for row in rows for key in row))
     table = [header, *([row.get(key, "") for key in header] for row in rows)]
     try:

@@ -17,7 +17,8 @@ from breathbench.execution.pool import Pool
 from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction
 from breathbench.execution.selection import Selection
-from breathbench.files.guard import OutputFolder, unedited_outputs
+from breathbench.files.guard import LEDGER, OutputFolder, unedited_outputs
+from breathbench.files.storage import file_digest
 from breathbench.reviews.doubts import differences, doubts_about, near_misses
 from breathbench.reviews.folder import Progress
 from breathbench.scoring.own_output import own_output
@@ -45,7 +46,7 @@ def from_labels_or_drafts(
     starts = {}
     for recording in labelled:
         segments, earlier = recording.reference or (), recording.review
-        drafter = "breathbench segment" if recording.id in cut else card.drafted_by or by_model
+        drafter = cut.get(recording.id) or card.drafted_by or by_model
         drafters = earlier.drafted_by if earlier else tuple(filter(None, drafter.split("; ")))
         raters = ", ".join(earlier.reviewed_by) if earlier else ""
         starts[recording.id] = Start(
@@ -57,7 +58,7 @@ def from_labels_or_drafts(
     todo = [r for r in recordings if r.id not in starts or r.id in cut]
     for recording, name, found in _predictions(todo, segmenter, pool) if todo else ():
         given = recording.reference or ()
-        # `segment` does not record its segmenter, but the default's output can be recognised.
+        # Where the labels are still the default segmenter's, its doubts apply to them.
         if recording.id in cut and not own_output({"": given}, {"": found.segments}):
             continue
         ignored = [segment for segment in given if segment.label == IGNORE]
@@ -114,16 +115,19 @@ def _each_once(groups: Sequence[Sequence[str]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group))
 
 
-def _written_by_segment(recordings: Sequence[Recording]) -> set[str]:
-    """The ids of those whose label file `breathbench segment` wrote, corrected since or not."""
-    files = {r.id: (r.label_file, str(r.audio.resolve())) for r in recordings if r.label_file}
-    unedited = unedited_outputs(file for file, _ in files.values())
-    ledger = functools.cache(OutputFolder)
-    return {
-        id
-        for id, (file, audio) in files.items()
-        if file in unedited or ledger(file.parent).was_edited(file.name, [audio])
-    }
+def _written_by_segment(recordings: Sequence[Recording]) -> dict[str, str]:
+    """By id, the segmenter of each label file that `segment` wrote, corrected since or not."""
+    files = [(r, r.label_file.resolve()) for r in recordings if r.label_file]
+    unedited = unedited_outputs(file for _, file in files)
+    ledger, found = functools.cache(OutputFolder), {}
+    for recording, file in files:
+        # Where stems repeat, the file's name in the ledger has folders.
+        for folder in (each for each in file.parents if (each / LEDGER).is_file()):
+            name, audio = file.relative_to(folder).as_posix(), recording.audio
+            sources = [str(audio.resolve()), file_digest(audio)]
+            if unedited.get(file) == folder or ledger(folder).was_edited(name, sources):
+                found[recording.id] = ledger(folder).author(name, sources) or "breathbench segment"
+    return found
 
 
 def _predictions(

@@ -94,8 +94,9 @@ def agree(
         and SPEECH in classes
         and SPEECH not in second.classes
     ):
-        note(f"{second.card.name} marks no speech, so speech is not compared.")
-        classes = [label for label in classes if label != SPEECH]
+        unmarked = [label for label in classes if label not in (BREATH, *second.classes)]
+        note(f"{second.card.name} marks no {' or '.join(unmarked)}, so that is not compared.")
+        classes = [label for label in classes if label not in unmarked]
     if nameless := sum(not r.speaker for r in both.recordings):
         note(
             f"{nameless} of the recordings have no speaker id, so the intervals take each for "

@@ -30,6 +30,7 @@ from breathbench.files.escaping import from_cell
 from breathbench.files.guard import OutputFolder, check_destination
 from breathbench.files.storage import atomic_write, to_json
 from breathbench.files.text import MEASURES_FILE
+from breathbench.files.transaction import folder_lock, remove_staging_folders
 from breathbench.plugins.worker import Worker
 from breathbench.scoring.summary import summarise, unmarked_measures
 from breathbench.study.recording import EVENT_COLUMNS, Summary, measure_recording
@@ -65,7 +66,10 @@ class Measures:
         import pandas as pd
 
         file = self._events if isinstance(self._events, Path) else BytesIO(self._events)
-        return pd.read_csv(file, converters={"recording": from_cell})
+        # A recording can be called NA.
+        return pd.read_csv(
+            file, converters={"recording": from_cell}, keep_default_na=False, na_values=[""]
+        )
 
     def __repr__(self) -> str:
         warned = self.recordings["warning"].astype(bool).sum()
@@ -104,9 +108,12 @@ def measure(
     check_destination(out := Path(out).expanduser().absolute(), MEASURES_FILE, "measures")
     folder = OutputFolder(out, overwrite=overwrite)
     folder.check([_RECORDINGS, _EVENTS])
-    # The workers stop first, so that none still writes when a failure clears the folder.
-    with folder.replacing(remove=folder.recorded) as staging, open_pool(keywords) as pool:
-        found = _measure(dataset, segmenter, staging, clips, pool)
+    with folder_lock(out / _EVENTS):
+        # A run that was killed leaves its clips in a hidden folder, which would be shared unseen.
+        remove_staging_folders(out)
+        # The workers stop first, so that none still writes when a failure clears the folder.
+        with folder.replacing(remove=folder.recorded) as staging, open_pool(keywords) as pool:
+            found = _measure(dataset, segmenter, staging, clips, pool)
     if clips:
         note(f"The clips in {out / 'clips'} are people's voices. Guard them like the recordings.")
     return Measures(*found, out / _EVENTS)

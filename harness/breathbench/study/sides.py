@@ -13,7 +13,7 @@ from breathbench.dataset.loading import is_dataset, load_dataset
 from breathbench.dataset.model import Card, Dataset
 from breathbench.dataset.predictions import read_predictions
 from breathbench.dataset.references import credited
-from breathbench.dataset.review_record import review_statuses, with_reviewers
+from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers
 from breathbench.execution.options import ExecutionOptions
 from breathbench.files.text import files_in
 from breathbench.labels.formats import EXTENSIONS
@@ -88,12 +88,13 @@ def _label_files(path: Path, audio: Dataset) -> Side:
     if not path.exists():
         raise InputError(f"{path}: no such label file or folder. Check the path.")
     files = files_in(path, EXTENSIONS) if path.is_dir() else [path]
-    statuses = review_statuses(files).values()
-    if not all(status.reviewed for status in statuses):
-        raise InputError(
-            f"{path}: holds drafts that nobody has reviewed. Mark them as reviewed, or give the "
-            "review's whole folder with its manifest, which leaves them out."
-        )
-    card = with_reviewers(read_card(path) if path.is_dir() else Card(), statuses, len(statuses))
+    statuses, labels = review_statuses(files), read_predictions(path, audio)
+    reviewed = [status for status in statuses.values() if status.reviewed]
+    if drafts := [file.stem for file, status in statuses.items() if not status.reviewed]:
+        note_drafts_left_out(path, drafts, len(statuses))
+        sounds = {status.fingerprint for status in reviewed}
+        done = {r.id for r in audio.recordings if r.fingerprints & sounds}
+        labels = {id: segments for id, segments in labels.items() if id in done}
+    card = with_reviewers(read_card(path) if path.is_dir() else Card(), reviewed, len(reviewed))
     card = credited(card, [file for file in files if file.name != SUMMARY_FILE])
-    return Side(replace(card, name=card.name or path.resolve().name), read_predictions(path, audio))
+    return Side(replace(card, name=card.name or path.resolve().name), labels)

@@ -155,7 +155,7 @@ def segment_files(
         folder = OutputFolder(Path(out).expanduser(), overwrite=overwrite) if out else None
         for item in _predicted(files, channel, job, pool):
             if folder and not item.prediction.error:
-                item = _saved(item, folder, format, summary, job.segmenter * pictures, channel)
+                item = _saved(item, folder, format, summary, job.name, pictures, channel)
             if error := item.prediction.error:
                 blamed = not item.prediction.bad_input
                 note(f"{job.segmenter} failed on {item.audio}: {error}" if blamed else error)
@@ -227,10 +227,11 @@ def _saved(
     folder: OutputFolder,
     format: str,
     summary: bool,
-    pictured: str,
+    by: str,
+    pictures: bool,
     channel: Channel | None,
 ) -> Segmented:
-    """Write its labels and, under the name `pictured`, their picture."""
+    """Write the labels, which are `by` that segmenter, and perhaps their picture."""
     name, sources = item.id + WRITTEN[format], [str(item.audio.resolve()), item.fingerprint]
     try:
         if folder.was_edited(name, sources):
@@ -239,11 +240,11 @@ def _saved(
             labels = read_labels(folder.folder / name, duration=item.prediction.duration)
             item = replace(item, corrected=labels)
         if item.corrected is None or not summary:
-            folder.write(name, item.format(format), sources)
-        if pictured and item.prediction.duration:
+            folder.write(name, item.format(format), sources, by)
+        if pictures and item.prediction.duration:
             from breathbench.reports.pictures import draw_recording
 
-            tracks = {pictured: item.prediction.segments}
+            tracks = {by: item.prediction.segments}
             if item.corrected is not None:
                 tracks["corrected"] = item.corrected
             picture = draw_recording(item.audio, tracks, title=item.id, channel=channel)

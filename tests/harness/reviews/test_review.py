@@ -77,7 +77,7 @@ def test_corrected_output_of_segment_still_counts_as_drafted(recordings, tmp_pat
     bb.segment_files(recordings, "stft", out=recordings, jobs=1)
     bb.write_labels(recordings / "p0.txt", mine := [(1.0, 2.0, "breath")], "audacity")
     listed = bb.review(recordings, tmp_path / "out", serve=False, jobs=1)
-    assert set(listed["drafted_by"]) == {"breathbench segment"}
+    assert set(listed["drafted_by"]) == {"stft"}
     assert bb.read_labels(tmp_path / "out" / "p0.TextGrid") == mine
 
 

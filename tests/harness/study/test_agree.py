@@ -99,7 +99,7 @@ def test_drafts_are_no_raters_labels(first, study, labels, review):
     assert set(found.pairs.recording) == {"r1", "r2"}
     assert "Other labels: reviewed by Ana; drafted by stft" in repr(found)
     assert "millisecond" not in repr(found)
-    with pytest.raises(InputError, match="nobody has reviewed"):
+    with pytest.raises(InputError, match="holds only drafts"):
         breathbench.agree(first, review(labels({"r0": reading(0)}), drafts=["r0"]))
     breathbench.segment_files(
         first, lambda x: [(0, 1, "speech")], out=second.with_name("auto"), jobs=1
