@@ -11,6 +11,7 @@ from breathbench.audio.wav import note_wrong_lengths
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems
+from breathbench.dataset.locating import locate
 from breathbench.dataset.manifest import Manifest, absolute, find_manifest, read_manifest
 from breathbench.files.text import REVIEW_RECORD, files_in
 from breathbench.labels.pairing import shared_depth
@@ -23,8 +24,6 @@ def audio_path(given: str | Path, source: Path | None = None) -> Path:
     mine = path.is_file() or path.suffix or (path.is_dir() and files_in(path, AUDIO_EXTENSIONS))
     if mine and not source:
         return path
-    from breathbench.dataset.loading import locate  # it is slow to import
-
     return locate(given, source, download=True)[0]
 
 

@@ -9,11 +9,12 @@ from breathbench.audio import Channel
 from breathbench.audio.discovery import AUDIO_EXTENSIONS, audio_in
 from breathbench.audio.probing import AudioInfo, probe_audio
 from breathbench.audio.wav import note_wrong_lengths
-from breathbench.core.errors import InputError, unknown
+from breathbench.core.errors import InputError
 from breathbench.core.messages import note, progress
 from breathbench.core.problems import Problems
-from breathbench.dataset.card import CARD, card_reading, read_card
+from breathbench.dataset.card import card_reading, read_card
 from breathbench.dataset.discovery import note_unlisted, recording_ids
+from breathbench.dataset.locating import locate
 from breathbench.dataset.manifest import Listed, absolute, find_manifest, read_manifest
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.references import (
@@ -33,10 +34,6 @@ from breathbench.dataset.splits import folder_splits
 from breathbench.files.text import files_in
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
-
-
-class NotDownloadedError(InputError):
-    """A named corpus would have to be downloaded, and the user has not asked for that."""
 
 
 def load_dataset(
@@ -168,33 +165,6 @@ def reread(dataset: Dataset, reading: Reading) -> Dataset:
         )
     whole = load_dataset(place, card_reading(dataset.reading, reading))
     return whole.only(recording for recording in whole.recordings if recording.id in ids)
-
-
-def locate(dataset: str | Path, source: Path | None, download: bool) -> tuple[Path, str | None]:
-    """The folder or manifest, and the registered name if it was asked for by one."""
-    path = Path(dataset).expanduser()
-    if isinstance(dataset, str) and not {"/", os.sep} & set(dataset):
-        from breathbench.plugins.registry import find_corpora
-
-        corpora = find_corpora()
-        if dataset in corpora:
-            if path.is_dir() and files_in(path, AUDIO_EXTENSIONS) and source is None:
-                raise InputError(
-                    f"{dataset!r} is both a registered dataset and a folder of audio here. Write "
-                    f"./{dataset} for the folder, or run from elsewhere for the registered one."
-                )
-            if not (download or source) and (ready := corpora[dataset].ready) and not ready():
-                raise NotDownloadedError(f"{dataset} is not downloaded.")
-            return corpora[dataset].prepare(source), dataset
-        if not path.exists():
-            raise InputError(f"{unknown('dataset', dataset, corpora)} Or give a folder's path.")
-    if not path.exists():
-        raise InputError(f"{path}: no such dataset folder. Check the path.")
-    if source is not None:
-        raise InputError(f"--source is for a corpus that is given by name, and {path} is a path.")
-    if path.is_file() and path.suffix.lower() in AUDIO_EXTENSIONS:
-        raise InputError(f"{path}: is one recording. Give the folder that holds it and its labels.")
-    return path.parent if path.name.lower() == CARD else path, None
 
 
 def _probe(

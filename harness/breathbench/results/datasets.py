@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from breathbench.core.errors import InputError
+from breathbench.dataset.locating import NotDownloadedError
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import scored_part
 from breathbench.results.comparing import paired_recordings, require_dataset
@@ -16,7 +17,7 @@ def open_location(
 
     Only a corpus that the user names there may be downloaded.
     """
-    from breathbench.dataset.loading import NotDownloadedError, load_dataset  # slow to import
+    from breathbench.dataset.loading import load_dataset  # slow to import
 
     if isinstance(instead, Dataset):
         return instead
