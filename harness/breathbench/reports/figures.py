@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from breathbench.core.errors import unknown
+from breathbench.files.escaping import plain
 from breathbench.files.guard import SIGNATURE
 
 if TYPE_CHECKING:
@@ -50,6 +51,11 @@ def drawing(**settings: Any) -> Iterator[None]:
     with matplotlib.rc_context(fixed | settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
+
+
+def printable(text: str) -> str:
+    """One line, without the lone surrogates that a file's name can hold and a font cannot."""
+    return plain(text).encode(errors="replace").decode()
 
 
 def saved(figure: "Figure", format: str) -> Picture:

@@ -18,8 +18,7 @@ from breathbench.audio.probing import probe_audio
 from breathbench.audio.reading import stream_audio
 from breathbench.core.errors import InputError
 from breathbench.core.segments import IGNORE, SOUND_CLASSES, SPEECH, Segment, SoundClass
-from breathbench.files import escaping
-from breathbench.reports.figures import Picture, drawing, saved
+from breathbench.reports.figures import Picture, drawing, printable, saved
 
 _WINDOW, _HOP = 400, 160
 _MOST_COLUMNS = 2000
@@ -119,6 +118,5 @@ def _draw_lanes(
 
 
 def _wrapped(text: str, width: int) -> str:
-    printable = escaping.plain(text).encode(errors="replace").decode()
-    lines = textwrap.wrap(printable, width)
-    return "\n".join(lines if len(lines) <= 2 else [lines[0], f"…{printable[1 - width :]}"])
+    lines = textwrap.wrap(text := printable(text), width)
+    return "\n".join(lines if len(lines) <= 2 else [lines[0], f"…{text[1 - width :]}"])

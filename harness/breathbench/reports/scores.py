@@ -7,18 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from breathbench.core.errors import unknown
 from breathbench.core.segments import SPEECH
 from breathbench.reports.tables import (
     EVENT_HEADERS,
-    TEXT_FORMATS,
     Cell,
     Table,
     event_cells,
+    format_tables,
     score_cell,
 )
 from breathbench.results.caveats import Caveats
-from breathbench.results.records import format_records
 from breathbench.scoring.counts import OVERALL
 from breathbench.scoring.metrics import METRICS, Metric, event_f1, time_f1
 
@@ -33,13 +31,9 @@ def format_scores(scores: pd.DataFrame, format: str = "table") -> str:
     >>> format_scores(score_segments(both, both)).splitlines()[0]
     'Event metrics (match iou, overlap 0.5, tolerance 0.1 s, pooled)'
     """
-    if format in ("csv", "json"):
-        return format_records(scores, format)
-    if format not in TEXT_FORMATS:
-        raise unknown("format", format, [*TEXT_FORMATS, "csv", "json"])
     several = "condition" in scores and scores["condition"].nunique() > 1
     build = _robustness_tables if several else metric_tables
-    return "\n\n".join(t.render(format) for t in build(scores, Caveats.from_table(scores))) + "\n"
+    return format_tables(build(scores, Caveats.from_table(scores)), scores, format)
 
 
 def metric_tables(scores: pd.DataFrame, caveats: Caveats) -> Iterator[Table]:

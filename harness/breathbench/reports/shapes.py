@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE, signed
-from breathbench.reports.figures import METADATA, Picture, drawing
+from breathbench.reports.figures import METADATA, Picture, drawing, printable
 
 WIDTH = 440
 INK = "#1b2028"
@@ -103,7 +102,7 @@ def as_pdf(charts: Iterable[Chart]) -> Picture:
                     # Its font is a tenth wider than a browser's.
                     style = {"c": s.colour, "size": s.size * _POINTS * 0.9, "ha": sides[s.anchor]}
                     style |= {"weight": 700 if s.bold else 400, "rotation": 90 * s.upright}
-                    axes.text(s.x, s.y, _printable(s.text), rotation_mode="anchor", **style)
+                    axes.text(s.x, s.y, printable(s.text), rotation_mode="anchor", **style)
                 elif not s.series:
                     axes.fill(*zip(*s.points, strict=True), color=s.colour, lw=0)
             pages.savefig(figure)
@@ -134,9 +133,5 @@ def _element(s: Line | Area | Text) -> str:
     )
 
 
-def _printable(text: str) -> str:
-    return escaping.plain(text).encode(errors="replace").decode()
-
-
 def _xml(text: str) -> str:
-    return html.escape(_printable(text))
+    return html.escape(printable(text))

@@ -2,16 +2,18 @@
 
 import shutil
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 from typing import Any
 
 import pandas as pd
 
+from breathbench.core.errors import unknown
 from breathbench.files import escaping
 from breathbench.reports.layout import GAP, Block, fitted, wrapped
 from breathbench.results.caveats import Caveats
+from breathbench.results.records import format_records
 from breathbench.scoring.metrics import EVENT_COUNTS
 
 TEXT_FORMATS = ("table", "markdown", "latex")
@@ -107,6 +109,15 @@ class Table:
         rows = (f"| {' | '.join(self._aligned(r, columns, widths))} |" for r in [head, rule, *body])
         title, *notes = map(escaping.markdown, [self.heading, *self.footnotes])
         return "\n\n".join([f"### {title}", "\n".join(rows), *notes])
+
+
+def format_tables(tables: Iterable[Table], records: pd.DataFrame, format: str) -> str:
+    """The tables in a format for people, or else the records as `csv` or `json`."""
+    if format in ("csv", "json"):
+        return format_records(records, format)
+    if format not in TEXT_FORMATS:
+        raise unknown("format", format, [*TEXT_FORMATS, "csv", "json"])
+    return "\n\n".join(table.render(format) for table in tables) + "\n"
 
 
 def terminal_width() -> int:

@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from breathbench.core.errors import unknown
-from breathbench.files.escaping import plain
-from breathbench.reports.figures import Picture, drawing, saved
+from breathbench.reports.figures import Picture, drawing, printable, saved
 from breathbench.reports.tables import score_cell
 from breathbench.scoring.summary import MEASURES
 from breathbench.study.report import Agreement, caption
@@ -36,8 +35,8 @@ def plot_agreement(
         raise unknown("measure", name, known)
     columns = len(names) if len(names) < 4 else 2 if len(names) == 4 else 3
     rows, (subject, notes) = ceil(len(names) / columns), caption(agreement.statistics)
-    text = plain(" ".join([f"{subject}.", "Bands: 95% intervals over speakers.", *notes]))
-    lines = textwrap.wrap(text.encode(errors="replace").decode(), 80 * columns)
+    text = printable(" ".join([f"{subject}.", "Bands: 95% intervals over speakers.", *notes]))
+    lines = textwrap.wrap(text, 80 * columns)
     size = _PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows + 0.14 * len(lines)
     with drawing(**{"font.size": 9}):
         figure = Figure(figsize=size, dpi=300 if columns < 3 else 150, layout="constrained")

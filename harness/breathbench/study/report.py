@@ -5,14 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from breathbench.core.errors import unknown
 from breathbench.core.messages import counted
-from breathbench.reports.tables import Table, format_number, score_cell
+from breathbench.reports.tables import Table, format_number, format_tables, score_cell
 from breathbench.results.caveats import Caveats
-from breathbench.results.records import format_records
 from breathbench.scoring.summary import MEASURES
 
-_FOR_PEOPLE = ("table", "markdown", "latex")
 _LISTED = 10
 # People who label independently hardly ever place both ends of an event on the same millisecond.
 _COPIED = 0.1
@@ -42,13 +39,7 @@ def format_agreement(agreement: Agreement, format: str = "table") -> str:
 
     The last two hold its `statistics`. Tables for people also list the longest disagreements.
     """
-    if format in ("csv", "json"):
-        return format_records(agreement.statistics, format)
-    if format not in _FOR_PEOPLE:
-        raise unknown("format", format, [*_FOR_PEOPLE, "csv", "json"])
-    return (
-        "\n\n".join(table.render(format) for table in _tables(agreement, format != "table")) + "\n"
-    )
+    return format_tables(_tables(agreement, format != "table"), agreement.statistics, format)
 
 
 def caption(statistics: pd.DataFrame) -> tuple[str, list[str]]:
