@@ -25,6 +25,9 @@ STANDARD = (
 class Condition:
     """Changes to a recording. They apply in this order, from the room to the file.
 
+    `reverb` is in seconds, `snr` and `gain` in dB, `rate` in Hz and `mp3` in kbit/s. `noise` is a
+    file or a folder to use in place of pink noise.
+
     >>> print(Condition(snr=20, reverb=0.3))
     reverb=0.3,snr=20
     """

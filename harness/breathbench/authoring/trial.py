@@ -41,6 +41,8 @@ class Finding:
 
 
 class Trial:
+    """The checks of one segmenter, in order. Later ones compare with the output of the first."""
+
     def __init__(self, job: Job, timeout: float) -> None:
         self._job, self._timeout = job, timeout
         self._check = ""

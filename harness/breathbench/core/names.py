@@ -1,9 +1,14 @@
-"""Keeping the rows of a table apart."""
+"""The names under which tables show segmenters."""
 
 from collections.abc import Iterable
 
 # Ends the name of a segmenter whose settings the run chose.
 TUNED = " (tuned)"
+
+
+def untuned(name: str) -> str:
+    """The name of the same segmenter at its defaults."""
+    return name.replace(TUNED, "", 1)
 
 
 def numbered(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:

@@ -10,8 +10,8 @@ from breathbench.core.errors import InputError, PluginError, explain
 from breathbench.core.segmenter import Segmenter, TwoStageSegmenter
 from breathbench.core.segments import Segment, Segmentation
 from breathbench.core.stages import analyser
+from breathbench.execution.analysis import Analysis
 from breathbench.execution.candidates import Setting
-from breathbench.execution.frames import Analysis
 from breathbench.execution.in_worker import Clip, blocks_of, seed_generators
 from breathbench.execution.jobs import Job
 from breathbench.execution.prediction import (

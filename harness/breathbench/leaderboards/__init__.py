@@ -1,1 +1,1 @@
-"""Results side by side: ranks with honest uncertainty, pages to publish, and error analysis."""
+"""Results side by side, with intervals, ranks and ties, as tables, charts and a page."""

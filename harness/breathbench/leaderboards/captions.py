@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from breathbench.core.messages import counted
-from breathbench.core.names import numbered
-from breathbench.leaderboards.model import Board, untuned
+from breathbench.core.names import numbered, untuned
+from breathbench.leaderboards.model import Board
 from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 

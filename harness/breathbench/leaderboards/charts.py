@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate, cycle
 from math import ceil, floor, isfinite, log, log10
 
+from breathbench.core.names import untuned
 from breathbench.leaderboards import captions
-from breathbench.leaderboards.model import ALL_SPEECH, Board, untuned
+from breathbench.leaderboards.model import ALL_SPEECH, Board
 from breathbench.leaderboards.tables import BoardTables
 from breathbench.reports.shapes import INK, WIDTH, Area, Chart, Line, Points, Text
 from breathbench.reports.tables import Table

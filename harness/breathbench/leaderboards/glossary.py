@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from breathbench.leaderboards.model import ALL_SPEECH, Board, untuned
+from breathbench.core.names import untuned
+from breathbench.leaderboards.model import ALL_SPEECH, Board
 from breathbench.leaderboards.tables import speed_cell
 from breathbench.scoring.bootstrap import RESAMPLES
 from breathbench.scoring.intervals import ALPHA

@@ -77,8 +77,3 @@ class Board:
         rows = self.differences
         chosen = (rows["segmenter"] == segmenter) & (rows["other"] == other)
         return rows[chosen].reset_index(drop=True)
-
-
-def untuned(name: str) -> str:
-    """The name of the same segmenter at its defaults."""
-    return name.replace(" (tuned)", "", 1)

@@ -12,10 +12,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from breathbench.core.names import untuned
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE
 from breathbench.leaderboards import captions, charts, glossary
-from breathbench.leaderboards.model import ALL_SPEECH, Board, untuned
+from breathbench.leaderboards.model import ALL_SPEECH, Board
 from breathbench.leaderboards.tables import BoardTables, overview
 from breathbench.reports.tables import Cell, Table
 from breathbench.scoring.intervals import ALPHA
@@ -49,7 +50,9 @@ def page(boards: Sequence[Board], compare: tuple[str, str] | None = None) -> str
         charts=lambda of: charts.BoardCharts(of, colours).every(),
         grid=lambda table: _grid(table, colours | dots),
         comparisons=_comparisons,
-        pair=lambda names: compare if compare and set(compare) <= set(names) else _rivals(names),
+        pair=lambda names: (
+            compare if compare and set(compare) <= set(names) else _first_pair(names)
+        ),
         signature=SIGNATURE,
         style=(files / "page.css").read_text("utf-8"),
         script=script,
@@ -57,7 +60,7 @@ def page(boards: Sequence[Board], compare: tuple[str, str] | None = None) -> str
     )
 
 
-def _rivals(names: list[str]) -> tuple[str, str]:
+def _first_pair(names: list[str]) -> tuple[str, str]:
     """The leader, and the next that is not just the same one tuned."""
     return names[0], next((n for n in names if untuned(n) != untuned(names[0])), names[1])
 

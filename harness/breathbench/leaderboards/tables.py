@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from breathbench.core.names import untuned
 from breathbench.core.segments import BREATH
 from breathbench.leaderboards import captions
-from breathbench.leaderboards.model import ALL_SPEECH, Board, untuned
+from breathbench.leaderboards.model import ALL_SPEECH, Board
 from breathbench.reports.scores import headline, metric_tables
 from breathbench.reports.tables import (
     EVENT_HEADERS,

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from breathbench.core.messages import counted
-from breathbench.core.names import TUNED
+from breathbench.core.names import untuned
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ class Caveats:
     def _drafted(self, segmenter: str) -> bool:
         """Other settings of the same segmenter share its habits, so they count too."""
         drafters = (spec.partition(":")[0] for spec in self.drafted_by.split("; "))
-        return segmenter.removesuffix(TUNED).partition(":")[0] in drafters
+        return untuned(segmenter).partition(":")[0] in drafters
 
     @property
     def notes(self) -> list[str]:

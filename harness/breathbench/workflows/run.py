@@ -73,8 +73,9 @@ def run(
 ) -> pd.DataFrame:
     """Score segmenters (by default all) on a dataset: a row for each segmenter, label and metric.
 
-    A failure is scored as an empty prediction and counted in the `failures` column. With
-    `conditions`, the clean audio and each condition are scored, each into its own folder in `out`.
+    A `value` is in seconds for errors and bias, and is otherwise a share from 0 to 1. A failure is
+    scored as an empty prediction and counted in the `failures` column. With `conditions`, the clean
+    audio and each condition are scored, each into its own folder in `out`.
 
     >>> scores = run("demo", ["threshold", "stft"], match="shorter", jobs=1)
     >>> list(scores["segmenter"].unique())

@@ -21,9 +21,9 @@ from breathbench.execution.prediction import Prediction
 from breathbench.files.storage import digest
 from breathbench.results.model import SegmenterInfo, Setup, Tuning
 from breathbench.workflows.folds import Fold, train_all
+from breathbench.workflows.run_tuning import Part, tune_all
 from breathbench.workflows.searching import Objective
 from breathbench.workflows.train import starting_model
-from breathbench.workflows.tuning import Part, tune_all
 
 _FOLDERS = re.compile(r"""(?<![\w/.])(?:[A-Za-z]:)?[/\\](?:(?:(?!['":] )[^/\\])+[/\\]+)+""")
 
