@@ -39,8 +39,7 @@ def generate(folder: Path, seed: int = 0) -> None:
             sound *= amplitude(rng.uniform(-35, -30))
             stem = f"{voice}-{breathing}"
             soundfile.write(folder / f"{stem}.flac", sound, SAMPLE_RATE, compression_level=1.0)
-            track = "".join(f"{start:.6f}\t{end:.6f}\t{label}\n" for start, end, label in labels)
-            breathbench.atomic_write(folder / f"{stem}.txt", track)
+            breathbench.write_labels(folder / f"{stem}.txt", labels)
             rows.append(f"{stem}.flac,{stem}.txt,{voice},{split},{breathing},{room}")
     breathbench.atomic_write(folder / "manifest.csv", "\n".join([*rows, ""]))
     breathbench.atomic_write(folder / "dataset.toml", (FOLDER / "dataset.toml").read_bytes())
