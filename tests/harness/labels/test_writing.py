@@ -1,4 +1,6 @@
 import json
+import os
+import re
 
 import parselmouth
 import pytest
@@ -49,6 +51,8 @@ def folder(tmp_path_factory):
 @settings(max_examples=40)
 @given(segments=SEGMENTS, name=IDS, confident=st.booleans())
 def test_each_format_reads_back_unchanged(folder, format, segments, name, confident):
+    if os.name == "nt":
+        name = re.sub(r'["|\\:*?<>\t\n]', "_", name)  # which its file names cannot hold
     path = folder / (name + WRITTEN[format])
     path.parent.mkdir(exist_ok=True)
     confidences = [0.5] * len(segments) if confident else None
