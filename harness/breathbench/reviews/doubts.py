@@ -73,13 +73,13 @@ def near_misses(found: Prediction) -> list[Segment]:
     return [s for s in stretches if bisect_right(starts, s.end) == bisect_left(ends, s.start)]
 
 
-def differences(raters: dict[str, list[Segment]], rule: Rule) -> list[Doubt]:
+def differences(raters: dict[str, list[Segment]], rule: Rule, speech: bool = True) -> list[Doubt]:
     """Where two raters disagree. Disagreements that overlap are one place.
 
     Speech is compared by time, or one pause would put two whole phrases in question.
     """
     (one, first), (other, second) = raters.items()
-    places = list(_speech_of_only_one(raters, rule.tolerance))
+    places = list(_speech_of_only_one(raters, rule.tolerance)) if speech else []
     for _, start, end, label, kind in disagreements({"": first}, {"": second}, rule):
         reason = {
             "only_reference": f"Only {one} has this {label}",

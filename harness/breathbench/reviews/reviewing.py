@@ -12,8 +12,9 @@ from typing import Unpack
 import pandas as pd
 
 from breathbench.core.errors import InputError, listing, refuse_misspelt, unknown
-from breathbench.core.messages import note
+from breathbench.core.messages import argument, note
 from breathbench.core.segmenter import Segmenter
+from breathbench.core.segments import SPEECH
 from breathbench.dataset.loading import load_dataset
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.review_record import read_record
@@ -109,10 +110,30 @@ def _mark(folder: ReviewFolder, patterns: Iterable[str], rater: str) -> None:
             raise unknown("recording", pattern, folder.recordings)
         names += found
     with folder.locked():
+        if undecided := [name for name in names if _is_undecided(folder, name)]:
+            raise InputError(
+                f"The raters disagree on {listing(undecided)}, and nobody has decided. "
+                f"Do that in `breathbench review {argument(str(folder.path))}`."
+            )
         # Reading them also refuses a file that `run` could not read.
         if undone := [n for n in names if any(folder.progress(n).saved_over(folder.segments(n)))]:
             note(f"Saved over edits from the page, which can restore them: {listing(undone)}.")
+        if empty := [name for name in names if not folder.segments(name)]:
+            note(f"These have no labels, and now count as having no sounds: {listing(empty)}.")
         folder.mark(names, "reviewed", rater)
+
+
+def _is_undecided(folder: ReviewFolder, name: str) -> bool:
+    """Whether a consensus has open disagreements, and nobody has changed its labels in Praat."""
+    progress = folder.progress(name)
+    if not progress.raters or all(doubt.settled for doubt in progress.doubts):
+        return False
+    (_, first), (_, second) = progress.raters
+    return (
+        set(first)
+        <= set(folder.segments(name))
+        <= {*first, *(s for s in second if s.label == SPEECH)}
+    )
 
 
 def _serve(folder: ReviewFolder, rater: str, browser: bool) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from breathbench.core.errors import InputError, PluginError
 from breathbench.core.segmenter import Segmenter, require_model
-from breathbench.core.segments import IGNORE, Segment
+from breathbench.core.segments import IGNORE, SPEECH, Segment
 from breathbench.dataset.card import read_card
 from breathbench.dataset.model import Dataset, Recording, ReviewStatus
 from breathbench.dataset.review_record import read_record
@@ -88,6 +88,8 @@ def from_two_raters(dataset: Dataset, folders: Sequence[str | Path]) -> dict[str
         f"{name} ({side.card.labelled_by})" if side.card.labelled_by else name
         for name, side in zip(names, sides, strict=True)
     )
+    # A rater who marks no speech at all was not marking it, and so does not disagree about it.
+    speaks = [SPEECH in side.classes for side in sides]
     starts = {}
     for recording in dataset.recordings:
         raters, statuses = {}, []
@@ -99,15 +101,17 @@ def from_two_raters(dataset: Dataset, folders: Sequence[str | Path]) -> dict[str
                 statuses.append(known or ReviewStatus(drafted_by=drafters))
         if not raters:
             continue
-        progress = Progress()
+        progress, segments = Progress(), next(iter(raters.values()))
         if len(raters) == 2:
-            progress = Progress(doubts=differences(raters, dataset.card.scoring))
-            progress.raters = list(raters.items())
+            found = differences(raters, dataset.card.scoring, speech=all(speaks))
+            progress = Progress(doubts=found, raters=list(raters.items()))
+            if not speaks[0]:
+                segments = [*segments, *(s for s in raters[names[1]] if s.label == SPEECH)]
         status = ReviewStatus(drafted_by=_each_once([s.drafted_by for s in statuses]))
         if not progress.doubts and all(s.reviewed for s in statuses):
             reviewers = _each_once([s.reviewed_by for s in statuses])
             status = replace(status, status="reviewed", reviewed_by=reviewers)
-        starts[recording.id] = Start(next(iter(raters.values())), status, progress, credit)
+        starts[recording.id] = Start(segments, status, progress, credit)
     return starts
 
 

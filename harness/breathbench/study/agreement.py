@@ -86,7 +86,10 @@ def agree(
     both = part.only(r for r in part.recordings if r.id in second.labels)
     classes = list(both.annotated)
     if not both.recordings:
-        raise InputError(f"{first.card.name} and {second.card.name} label no recording in common.")
+        where = f" in the {split} split" if split else ""
+        raise InputError(
+            f"{first.card.name} and {second.card.name} label no recording in common{where}."
+        )
     # A rater can find no breath, but one who marks no speech at all was not marking it.
     if (
         other is not None

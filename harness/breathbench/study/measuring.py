@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
@@ -114,6 +115,10 @@ def measure(
         # The workers stop first, so that none still writes when a failure clears the folder.
         with folder.replacing(remove=folder.recorded) as staging, open_pool(keywords) as pool:
             found = _measure(dataset, segmenter, staging, clips, pool)
+    # An earlier run's empty folders can be named after people who have left the study.
+    for place in sorted(out.glob("clips/**/"), reverse=True):
+        with suppress(OSError):
+            place.rmdir()
     if clips:
         note(f"The clips in {out / 'clips'} are people's voices. Guard them like the recordings.")
     return Measures(*found, out / _EVENTS)

@@ -90,5 +90,20 @@ def test_the_drafter_is_known_in_subfolders_and_after_a_move(study, tmp_path):
 def test_the_clips_of_a_killed_run_do_not_stay_hidden(study, tmp_path):
     (left := tmp_path / "out" / f".{'a' * 32}.partial" / "clips").mkdir(parents=True)
     (left / "a.wav").touch()
-    bb.measure(study({"a": READING}), out=tmp_path / "out", jobs=1)
+    folder = study({"a": READING})
+    for clips in True, False:
+        bb.measure(folder, out=tmp_path / "out", clips=clips, jobs=1)
+    assert not (tmp_path / "out" / "clips").exists()
     assert not list((tmp_path / "out").rglob("*.wav"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_consensus_with_a_rater_of_breaths_keeps_the_speech(study, tmp_path, order):
+    whole, breath = study(dict.fromkeys("ab", READING[:3]), "whole"), READING[1]
+    breaths = study({"a": [breath], "b": [breath, (8, 9, "breath")]}, "breaths")
+    bb.review(whole, out := tmp_path / "out", consensus_of=(whole, breaths)[::order], serve=False)
+    with pytest.raises(bb.InputError, match="disagree on b, and nobody"):
+        bb.review(out, mark_reviewed="*")
+    bb.write_labels(out / "b.TextGrid", [*READING[:3], (8, 8.5, "breath")], duration=10)
+    bb.review(out, mark_reviewed="*")
+    assert bb.load_dataset(out).references["a"] == tuple(READING[:3])
