@@ -130,22 +130,22 @@ def load_leniently(
     splits = {} if any(row.split for row in rows) else folder_splits(files, folder)
     recordings = [
         Recording(
-            ids[row.audio],
-            row.audio,
-            infos[row.audio].duration,
-            infos[row.audio].fingerprint,
-            tuple(references[row.audio].segments) if row.audio in references else None,
-            row.speaker or speakers.get(row.audio),
-            row.split or splits.get(row.audio),
-            row.columns or {},
-            merged.channel,
-            infos[row.audio].aliases,
-            reviews.get(row.audio),
-            infos[row.audio].rate,
-            references[row.audio].source if row.audio in references else None,
+            id=ids[row.audio],
+            audio=row.audio,
+            duration=info.duration,
+            fingerprint=info.fingerprint,
+            reference=tuple(references[row.audio].segments) if row.audio in references else None,
+            speaker=row.speaker or speakers.get(row.audio),
+            split=row.split or splits.get(row.audio),
+            columns=row.columns or {},
+            channel=merged.channel,
+            aliases=info.aliases,
+            review=reviews.get(row.audio),
+            sample_rate=info.rate,
+            label_file=references[row.audio].source if row.audio in references else None,
         )
         for row in rows
-        if row.audio in infos
+        if (info := infos.get(row.audio))
     ]
     recordings.sort(key=lambda recording: recording.id)
     named = None if path == folder else path

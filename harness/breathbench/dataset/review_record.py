@@ -33,7 +33,7 @@ def write_record(folder: Path, recordings: dict[str, ReviewStatus]) -> None:
 
 def review_statuses(label_files: Iterable[Path]) -> dict[Path, ReviewStatus]:
     """The status of those label files that a review's record lists, however they were reached."""
-    record_in, found = functools.cache(read_record), {}
+    record_in, found = functools.cache(read_record), dict[Path, ReviewStatus]()
     for file in label_files:
         real = file.resolve()
         for folder in filter(record_in, real.parents):

@@ -131,16 +131,7 @@ def _benchmarks(
         whole = as_dataset(dataset)
         rule = whole.card.scoring.overridden(options)
         unlabelled = as_unlabelled(extra, whole) if (extra := options.get("unlabelled")) else None
-        setup = Setup(
-            split=options.get("split"),
-            train=options.get("train", False),
-            folds=options.get("folds"),
-            unlabelled=location_of(unlabelled) if unlabelled else None,
-            adapt=options.get("adapt", False),
-            seed=options.get("seed", 0),
-            tune=options.get("tune", False),
-        )
-        _check_training(setup)
+        setup = _setup(options, unlabelled)
         scored = scored_part(whole, setup.split, folds=setup.folds is not None, tune=setup.tune)
         aim = options.get("metric"), options.get("label"), options.get("budget")
         if goal := objective(scored, rule, *aim) if setup.tune else None:
@@ -190,12 +181,23 @@ def _remove_condition(folder: Path) -> None:
             shutil.rmtree(folder)
 
 
-def _check_training(setup: Setup) -> None:
+def _setup(options: Options, unlabelled: Dataset | None) -> Setup:
+    """What the keywords ask for, unless they contradict each other."""
+    setup = Setup(
+        split=options.get("split"),
+        train=options.get("train", False),
+        folds=options.get("folds"),
+        unlabelled=location_of(unlabelled) if unlabelled else None,
+        adapt=options.get("adapt", False),
+        seed=options.get("seed", 0),
+        tune=options.get("tune", False),
+    )
     if setup.train and setup.folds is not None and not setup.tune:
         raise InputError("--train uses the train split and --folds makes its own. Choose one.")
     if not setup.trains and (setup.unlabelled or setup.adapt):
         fix = "--train or --adapt" if setup.tune else "--train or --folds K"
         raise InputError(f"--unlabelled and --adapt apply to training. Add {fix}.")
+    return setup
 
 
 def _outside_predictions(
