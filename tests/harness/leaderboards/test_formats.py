@@ -150,9 +150,8 @@ def test_no_heavy_library_is_imported(clinic):
 def test_the_committed_leaderboard_is_current(cli, tmp_path):
     results = Path(__file__).parents[3] / "results"
     # Copied away from their datasets, on which the page must not depend.
-    copies = [shutil.copytree(results / name, tmp_path / name) for name in ("demo", "respiro-dev")]
-    fresh = cli("leaderboard", *copies, "--format", "markdown").stdout
+    copy = shutil.copytree(results, tmp_path / "results")
+    fresh = cli("leaderboard", copy, "--format", "markdown").stdout
     assert (results / "LEADERBOARD.md").read_text("utf-8") == fresh, (
-        "It is stale. Run: breathbench leaderboard results/demo results/respiro-dev "
-        "--format markdown --out results/LEADERBOARD.md"
+        "It is stale. Run: breathbench leaderboard results --out results/LEADERBOARD.md"
     )
