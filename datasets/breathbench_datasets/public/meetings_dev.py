@@ -16,7 +16,7 @@ from breathbench_datasets.public.files import (
 
 CARD = """\
 name = "meetings-dev"
-description = "7 minutes of meetings, with speech marked by people and no breaths marked"
+description = "7 minutes of meetings, with only speech marked. pyannote learnt from this corpus"
 corpus = "ami"
 licence = "CC BY 4.0 (AMI)"
 citation = "Carletta et al., The AMI Meeting Corpus, MLMI 2005; excerpts from pyannote.audio"
