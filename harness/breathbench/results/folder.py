@@ -149,7 +149,7 @@ def _own_files(folder: Path) -> list[str]:
     for name in [*(f"{n}.csv" for n in tables), *(_predictions_file(i.name) for i in segmenters)]:
         if (path := folder / name).is_file() and path.resolve() not in inputs:
             with writing(path):  # on Windows, a file that is open elsewhere may be unreadable
-                header, *rows = path.read_text("utf-8", "replace").rstrip("\n").split("\n")
+                header, *rows = path.read_text("utf-8-sig", "replace").rstrip("\n").split("\n")
             as_written = "/" not in name or all(map(_PREDICTION.fullmatch, rows))
             if as_written and _COLUMNS.issuperset(header.split(",")):
                 own.append(name)
