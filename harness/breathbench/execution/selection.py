@@ -8,8 +8,9 @@ from breathbench.core.functions import SegmenterLike, function_segmenter
 from breathbench.core.messages import note
 from breathbench.core.names import numbered
 from breathbench.core.requirements import lacking
-from breathbench.core.segmenter import Segmenter
+from breathbench.core.segmenter import Segmenter, require_model
 from breathbench.core.spec import parse_spec
+from breathbench.dataset.training_data import read_model
 from breathbench.execution.in_worker import checked_device
 from breathbench.execution.jobs import Job, inspect_job, job_from_object
 from breathbench.execution.pool import Pool
@@ -45,6 +46,8 @@ class Selection:
         job = self.job(item or self.registry.preferred)
         if job.error:
             raise PluginError(job.error)
+        if job.trainable and not self.training:  # a wrong model folder is refused before any work
+            read_model(require_model(job.model, job.segmenter), job.segmenter)
         return job
 
     def job(self, item: SegmenterLike | Job) -> Job:

@@ -15,7 +15,7 @@ from breathbench.core.errors import InputError, listing, refuse_misspelt, unknow
 from breathbench.core.messages import argument, note
 from breathbench.core.segmenter import Segmenter
 from breathbench.core.segments import SPEECH
-from breathbench.dataset.loading import load_dataset
+from breathbench.dataset.loading import as_dataset
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.review_record import read_record
 from breathbench.execution.options import ExecutionOptions
@@ -60,7 +60,7 @@ def review(
         raise InputError("--segmenter, --blank and --from each say where labels start. Choose one.")
     if consensus_of and (isinstance(consensus_of, str | Path) or len(consensus_of) != 2):
         raise InputError("A consensus is of two raters. Give --from twice, each with a folder.")
-    loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, drafts=True)
+    loaded = as_dataset(dataset, drafts=True)
     if not out and not (loaded.folder / REVIEW_RECORD).is_file():
         raise InputError("Add --out DIR, a new folder for the reviewed labels.")
     path = Path(out).expanduser() if out else loaded.folder

@@ -6,15 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from breathbench.core.errors import InputError, PluginError
-from breathbench.core.segmenter import Segmenter, require_model
+from breathbench.core.segmenter import Segmenter
 from breathbench.core.segments import IGNORE, SPEECH, Segment
 from breathbench.dataset.card import read_card
 from breathbench.dataset.model import Dataset, Recording, ReviewStatus
 from breathbench.dataset.review_record import read_record
-from breathbench.dataset.training_data import read_model
+from breathbench.execution.dispatch import Task, predict_all
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.pool import Pool
-from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction
 from breathbench.execution.selection import Selection
 from breathbench.files.guard import LEDGER, OutputFolder, unedited_outputs
@@ -139,8 +138,6 @@ def _predictions(
 ) -> Iterator[tuple[Recording, str, Prediction]]:
     """Each with the segmenter's name."""
     job = Selection(pool).one(segmenter)
-    if job.trainable:
-        read_model(require_model(job.model, job.segmenter), job.segmenter)
     by_id = {recording.id: recording for recording in recordings}
     tasks = [
         Task(id, Clip(r.audio, r.fingerprint, r.channel, r.duration, curves=True), [job])

@@ -16,12 +16,10 @@ from breathbench.audio.audibility import noise_warning, note_noise
 from breathbench.core.errors import InputError, PluginError, by_reason, listing
 from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note, progress
-from breathbench.core.segmenter import require_model
 from breathbench.core.segments import CLASSES, COUGH, MAIN_CLASSES
-from breathbench.dataset.loading import load_dataset
+from breathbench.dataset.loading import as_dataset
 from breathbench.dataset.model import Card, Dataset, Recording
 from breathbench.dataset.review_record import with_reviewers
-from breathbench.dataset.training_data import read_model
 from breathbench.execution import in_worker
 from breathbench.execution.jobs import Job
 from breathbench.execution.options import ExecutionOptions
@@ -133,8 +131,7 @@ def _measure(
 ) -> tuple[str, dict[str, str], list[list[object]]]:
     """Write every file into `folder`. Returns the first fields of `Measures`."""
     # Even a draft says which time to ignore.
-    drafts = bool(segmenter)
-    dataset = source if isinstance(source, Dataset) else load_dataset(source, drafts=drafts)
+    dataset = as_dataset(source, drafts=bool(segmenter))
     job = _job(dataset, segmenter, pool)
     todo = [r for r in dataset.recordings if job or r.labelled]
     with TemporaryDirectory(dir=folder) as scratch:
@@ -176,8 +173,6 @@ def _job(dataset: Dataset, segmenter: SegmenterLike | None, pool: Pool) -> Job |
     """The segmenter's, or None if the dataset's own labels serve. Notes say what those lack."""
     if segmenter or not dataset.annotated:
         job = Selection(pool).one(segmenter)
-        if job.trainable:
-            read_model(require_model(job.model, job.segmenter), job.segmenter)
         if not segmenter:
             note(f"{dataset.name} marks no sounds, so the measures are of {job.name}'s labels.")
         return job

@@ -13,10 +13,10 @@ from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import note_unknown_speakers
 from breathbench.dataset.training_data import read_model
 from breathbench.execution.code_identity import versions
+from breathbench.execution.dispatch import Task, predict_all
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import Job
 from breathbench.execution.pool import Pool
-from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction
 from breathbench.files.storage import digest
 from breathbench.results.model import SegmenterInfo, Setup, Tuning

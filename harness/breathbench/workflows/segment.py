@@ -13,17 +13,17 @@ from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.functions import SegmenterLike, function_segmenter
 from breathbench.core.messages import note
 from breathbench.core.parameters import refuse_training_parameters, values_of
-from breathbench.core.segmenter import Segmenter, TrainableSegmenter, require_model
+from breathbench.core.segmenter import Segmenter, TrainableSegmenter
 from breathbench.core.segments import Segment
 from breathbench.core.spec import parse_spec
 from breathbench.dataset.card import read_card
 from breathbench.dataset.discovery import audio_path, find_audio, is_manifest
 from breathbench.dataset.training_data import read_model
+from breathbench.execution.dispatch import Task, predict_all
 from breathbench.execution.in_worker import Clip, checked_device
 from breathbench.execution.jobs import LOADED, Job
 from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool, open_pool
-from breathbench.execution.predicting import Task, predict_all
 from breathbench.execution.prediction import Prediction, apply
 from breathbench.execution.selection import Selection
 from breathbench.files.guard import OutputFolder
@@ -150,8 +150,6 @@ def segment_files(
     done = {}
     with open_pool(keywords) as pool:
         job = Selection(pool).one(segmenter)
-        if job.trainable:
-            read_model(require_model(job.model, job.segmenter), job.segmenter)
         folder = OutputFolder(Path(out).expanduser(), overwrite=overwrite) if out else None
         for item in _predicted(files, channel, job, pool):
             if folder and not item.prediction.error:
