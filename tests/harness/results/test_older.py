@@ -28,7 +28,8 @@ def format_1(study, monkeypatch):
         del header["classes"], header["kept_slivers"], header["segmenters"][0]["own_output"]
         Path("old/result.json").write_text(json.dumps(header))
         edit("old/scores.csv", lambda t: t.drop(columns=["own_output", "spliced"]))
-        Path("old", LEDGER).unlink()
+        for later in LEDGER, "precision_recall.csv":
+            Path("old", later).unlink()
 
     return save
 
