@@ -34,7 +34,7 @@ def main(folder: Path, work: Path, out: Path) -> None:
         out=out,
         unlabelled=unlabelled,
         device="cpu",
-        heard=[part for name, part in parts.items() if name != "coughs"],
+        indirect=[part for name, part in parts.items() if name != "coughs"],
         notes="All labels are model-labelled. No person made or checked them.",
     )
 

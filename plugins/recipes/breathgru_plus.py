@@ -50,7 +50,7 @@ def train_round(
         start=start,
         seed=seed,
         device="cpu",
-        heard=[*parts, rooms],
+        indirect=[*parts, rooms],
         notes="All labels are model-labelled. No person made or checked them.",
     )
 

@@ -95,7 +95,7 @@ def labelled(
 
 
 def joined(parts: Collection[Dataset]) -> Dataset:
-    """One dataset to train on. Pass the parts as `heard` too, which records each one's speakers."""
+    """One dataset to train on. Pass the parts as `indirect` too, to record their speakers."""
     recordings = tuple(
         replace(r, id=f"{part.name}/{r.id}", speaker=f"{part.corpus}/{r.speaker or r.id}")
         for part in parts

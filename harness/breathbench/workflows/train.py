@@ -73,16 +73,16 @@ def train(
     adapt: bool = False,
     start: str | Path | None = None,
     seed: int = 0,
-    heard: Sequence[Dataset] = (),
+    indirect: Sequence[Dataset] = (),
     notes: str = "",
     **keywords: Unpack[ExecutionOptions],
 ) -> Path:
     """Fit a segmenter and write its model folder, which `-s NAME:model=FOLDER` then loads.
 
     It learns from the `train` split where there are splits. `adapt` goes on from the shipped
-    weights, and `start` from a model folder. `heard` names further data that the model must never
-    be scored on. Of the execution options, `plugins`, `timeout` and `device` apply. Without a
-    `device`, it takes a GPU if there is one.
+    weights, and `start` from a model folder. `indirect` is data that shaped the model in other
+    ways, such as added noise, and that it must never be scored on. Of the execution options,
+    `plugins`, `timeout` and `device` apply. Without a `device`, it takes a GPU if there is one.
     """
     out = Path(out).expanduser()
     with open_pool(keywords) as pool:
@@ -97,7 +97,7 @@ def train(
     part = training_part(whole, split)
     note_unknown_speakers(part, *extra)
     start = Path(start).expanduser() if start else starting_model(job, adapt)
-    data = TrainingData(part, extra, heard, start)
+    data = TrainingData(part, extra, indirect, start)
     data.check(job)
     # Small networks gain nothing from more than one thread, and crawl on a busy machine.
     with closing(Worker(pool.first.timeout, os.environ.get("OMP_NUM_THREADS", "1"))) as worker:
