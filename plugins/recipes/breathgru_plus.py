@@ -12,7 +12,7 @@ from recipes import data
 
 # Epochs and peak learning rate. The first round starts from random weights. Each later one goes
 # on from the last one's weights, on labels that those weights helped to make.
-ROUNDS = ((15, 0.006), (45, 0.012))
+ROUNDS = ((15, 0.006), (45, 0.012), (150, 0.012))
 
 
 @click.command()

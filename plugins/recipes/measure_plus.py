@@ -68,10 +68,11 @@ def _benchmarks(
         result = breathbench.benchmark(
             dataset, [BreathGRUPlus(model=model)], condition=condition, match=rule.match, jobs=1
         )
-        figures = breathbench.leaderboard(result)[0].figures.set_index(["label", "metric"])
+        figures = breathbench.leaderboard(result)[0].figures
         title = f"{dataset.name}, {condition}" if condition else dataset.name
         for label, metric in wanted:
-            value, low, high = (figures[part][label, metric] for part in ("value", "low", "high"))
+            row = figures[(figures["label"] == label) & (figures["metric"] == metric)].iloc[0]
+            value, low, high = row[["value", "low", "high"]]
             yield f"{title}: {label} {metric}", f"{value:.3f} ({low:.3f} to {high:.3f})"
 
     yield from run(phones, None, *_BREATHS, *_ERRORS, (COUGH, "event_f1"), _SPEECH[0])
@@ -119,8 +120,8 @@ def _boundaries(readers: Dataset, segmenter: BreathGRUPlus) -> Rows:
 
 
 def _nothing(held_out: Mapping[str, Dataset], segmenter: BreathGRUPlus) -> Rows:
-    dither = np.random.default_rng(0).integers(-1, 2, 60 * SAMPLE_RATE).astype(np.float32) / 2**15
-    for name, samples in (("digital silence", 0 * dither), ("16-bit dither", dither)):
+    dither = (np.random.default_rng(0).integers(-1, 2, 60 * SAMPLE_RATE) / 2**15).astype(np.float32)
+    for name, samples in (("digital silence", np.zeros_like(dither)), ("16-bit dither", dither)):
         yield f"a minute of {name}: events", str(len(segmenter.segment(samples)))
     for name in data.NOISES:
         found = _segmented(held_out[name], segmenter).values()

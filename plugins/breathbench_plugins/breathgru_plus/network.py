@@ -81,7 +81,7 @@ class ConvLSTM(_TwoRates):
         self.down = nn.Sequential(nn.Linear(32 * bands // 8, 96), nn.LayerNorm(96), nn.ReLU())
 
     def coarse(self, features: torch.Tensor, local: torch.Tensor) -> torch.Tensor:
-        image = features.unflatten(2, (2, -1)).transpose(1, 2)
+        image = torch.unflatten(features, 2, (2, -1)).transpose(1, 2)
         found = self.patterns(image.contiguous(memory_format=torch.channels_last))
         rows: torch.Tensor = self.down(found.permute(2, 0, 3, 1).flatten(2))
         return rows
@@ -100,7 +100,8 @@ class KeptCoughs(Network):
 
     def __init__(self, adapted: Network, original: Network) -> None:
         super().__init__()
-        self.adapted, self.original = adapted, original
+        self.adapted: Network = adapted
+        self.original: Network = original
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         others, cough = self.original(features).split(3, dim=2)

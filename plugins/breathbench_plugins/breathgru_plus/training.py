@@ -46,7 +46,7 @@ def fit(options: BreathGRUPlus, training: breathbench.Training, folder: Path) ->
         rest = BACKGROUND | unannotated(training) & BREATH
     original = deepcopy(network)
     if isinstance(network, KeptCoughs):
-        network, original = network.adapted, network.original
+        original, network = network.original, network.adapted
     bands = bands_of(settings.architecture)
     # To a three-class model, a cough is what unlabelled time is.
     cough = COUGH if len(settings.durations) == len(LABELS) else 0

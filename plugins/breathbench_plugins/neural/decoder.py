@@ -57,7 +57,7 @@ def viterbi(posteriors: Frames, durations: Sequence[Duration], switch: float) ->
     entries, survivors = _forward(totals, prior, np.log(switch))
 
     path = np.zeros(count, np.int8)
-    stop, following = count, []
+    stop, following = count, list[int]()
     while stop > 0:
         block = (stop - 1) // _BLOCK
         starts = np.concatenate([survivors[block], np.arange(block * _BLOCK + 1, stop)])

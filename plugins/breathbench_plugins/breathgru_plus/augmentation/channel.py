@@ -57,9 +57,8 @@ def through_channel(random: Random, sound: Samples, bands: int) -> Frames:
     if random.random() < 0.2:
         response *= np.clip(FREQUENCIES / random.uniform(100, 400), 0.1, 1) ** 3
     filters = mel_filters(bands)
-    power = spectrogram(sound, bands) * (response**2 @ filters / filters.sum(axis=0)).astype(
-        np.float32
-    )
+    gains = (response**2 @ filters / filters.sum(axis=0)).astype(np.float32)
+    power: Frames = spectrogram(sound, bands) * gains
     if random.random() < 0.18:
         power *= _suppression(random, power)
     if random.random() < 0.1:  # automatic gain control

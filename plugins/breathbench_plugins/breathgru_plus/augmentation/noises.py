@@ -136,7 +136,8 @@ def _struck(random: Random, length: int) -> Samples:
         pitch, decay = log_uniform(random, lowest, 6 * lowest), log_uniform(random, 0.008, 0.08)
         ring += np.sin(2 * np.pi * pitch * time) * np.exp(-time / decay) * random.uniform(0.1, 1)
     gap, regular = log_uniform(random, 0.2, 1.5) * RATE, random.random() < 0.6
-    delays = random.integers(log_uniform(random, 0.03, 0.15) * RATE, size=random.integers(1, 5))
+    spread = int(log_uniform(random, 0.03, 0.15) * RATE)
+    delays = random.integers(spread, size=random.integers(1, 5))
     sound, start = np.zeros(length + RATE, np.float32), int(random.uniform(0, gap))
     while start < length:
         for at in start + delays:
