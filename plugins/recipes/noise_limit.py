@@ -1,6 +1,6 @@
 """Breath recall against the signal-to-noise ratio: `python -m recipes.noise_limit DATA WORK`.
 
-It prints the table in docs/measures.md, and the limit for breathbench/audio/audibility.py.
+It prints the table in docs/measures.md, on which breathbench/audio/audibility.py's limit rests.
 """
 
 from collections import defaultdict
@@ -24,8 +24,6 @@ _PARTS = {"librispeech-train": "Audiobooks", "coswara-spliced": "Phones, spliced
 _ADDED, _BAND = range(0, 45, 5), 5
 # The last row, which has no added noise.
 _CLEAN = 100
-# From the limit up, each part keeps this share of the recall that it has there.
-_KEPT = 0.75
 
 
 @click.command()
@@ -60,8 +58,6 @@ def main(folder: Path, work: Path, model: Path | None) -> None:
         for row in sorted({row for row, _ in recall})
     ]
     click.echo(tabulate(rows, ["`snr_db`", *_PARTS.values()], tablefmt="github"))
-    poor = [row for (row, part), share in recall.items() if share < _KEPT * recall[_CLEAN, part]]
-    click.echo(f"LOWEST_SNR should be {max(poor) + _BAND}, and is {LOWEST_SNR}.")
 
 
 def _hits(marked: list[Segment], samples: Samples, segmenter: BreathGRUPlus) -> list[bool]:
