@@ -43,10 +43,8 @@ def command(dataset: str, status: bool, no_browser: bool, **rest: Any) -> None:
     The folder from --out is a dataset for the other commands, which leave out its unreviewed
     drafts. To carry on, repeat the command, or give that folder as DATASET.
     """
-    from tabulate import tabulate
-
     import breathbench
-    from breathbench.files.escaping import plain
+    from breathbench.reports.tables import Table
 
     loaded = breathbench.load_dataset(
         dataset, rest.pop("reading"), source=rest.pop("source"), drafts=True
@@ -54,7 +52,8 @@ def command(dataset: str, status: bool, no_browser: bool, **rest: Any) -> None:
     serve = not (status or rest["praat"] or rest["mark_reviewed"])
     table = breathbench.review(loaded, serve=serve, browser=not no_browser, **rest)
     if not serve:
-        click.echo(tabulate(table.map(plain).to_dict("list"), "keys", disable_numparse=True))
+        headers, rows = list(table), table.to_numpy().tolist()
+        click.echo(Table("Recordings", headers, rows, prose=headers[1:]).render("table"))
     breathbench.note(
         f"{sum(table['status'] == 'reviewed')} of {len(table)} recordings are reviewed."
     )
