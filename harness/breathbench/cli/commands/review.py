@@ -52,7 +52,7 @@ def command(dataset: str, status: bool, no_browser: bool, **rest: Any) -> None:
     serve = not (status or rest["praat"] or rest["mark_reviewed"])
     table = breathbench.review(loaded, serve=serve, browser=not no_browser, **rest)
     if not serve:
-        headers, rows = list(table), table.to_numpy().tolist()
+        headers, rows = list(table.columns), table.to_numpy().tolist()
         click.echo(Table("Recordings", headers, rows, prose=headers[1:]).render("table"))
     breathbench.note(
         f"{sum(table['status'] == 'reviewed')} of {len(table)} recordings are reviewed."
