@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from breathbench.core.errors import InputError, unknown
-from breathbench.core.segments import CLASSES, MAIN_CLASSES
+from breathbench.core.segments import CLASSES
 from breathbench.dataset.model import Card
 from breathbench.files.text import file_named
 from breathbench.files.toml import read_toml
-from breathbench.labels.classes import REST, LabelMap, folded
+from breathbench.labels.classes import LabelMap, folded
 from breathbench.labels.options import Reading
 from breathbench.scoring.rule import Rule
 
@@ -35,12 +35,6 @@ def card_reading(card: Reading, reading: Reading | None) -> Reading:
     overridden = {folded(label) for label in flags.labels}
     labels = {label: to for label, to in card.labels.items() if folded(label) not in overridden}
     return replace(Reading(**options), labels={**labels, **flags.labels})
-
-
-def prediction_reading(card: Card, reading: Reading | None) -> Reading:
-    """The same for predictions. The reference's card cannot rename or drop what they found."""
-    labels = {k: to for k, to in card.labels.items() if folded(k) not in (*MAIN_CLASSES, REST)}
-    return card_reading(replace(card, labels=labels, columns=None, time_unit=None), reading)
 
 
 def _convert(written: dict[str, Any]) -> Card:

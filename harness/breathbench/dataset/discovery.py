@@ -1,21 +1,52 @@
-"""Finding audio files and giving each an id."""
+"""From what a user names, a path or a registered dataset, to audio files and their ids."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from breathbench.audio.discovery import AUDIO_EXTENSIONS, audio_in
+from breathbench.audio.discovery import AUDIO_EXTENSIONS
 from breathbench.audio.wav import note_wrong_lengths
-from breathbench.core.errors import InputError, listing
-from breathbench.core.messages import note
+from breathbench.core.errors import InputError, unknown
 from breathbench.core.problems import Problems
-from breathbench.dataset.locating import locate
-from breathbench.dataset.manifest import Manifest, absolute, find_manifest, read_manifest
-from breathbench.files.text import REVIEW_RECORD, files_in
+from breathbench.dataset.card import CARD
+from breathbench.dataset.manifest import absolute, read_manifest
+from breathbench.files.text import files_in
 from breathbench.labels.pairing import shared_depth
 from breathbench.labels.tables.cells import SPREADSHEETS
+
+
+class NotDownloadedError(InputError):
+    """A named corpus would have to be downloaded, and the user has not asked for that."""
+
+
+def locate(dataset: str | Path, source: Path | None, download: bool) -> tuple[Path, str | None]:
+    """The folder or manifest, and the registered name if it was asked for by one."""
+    path = Path(dataset).expanduser()
+    if isinstance(dataset, str) and not {"/", os.sep} & set(dataset):
+        from breathbench.plugins.registry import find_corpora  # slow, and paths do without it
+
+        corpora = find_corpora()
+        if dataset in corpora:
+            if path.is_dir() and files_in(path, AUDIO_EXTENSIONS) and source is None:
+                raise InputError(
+                    f"{dataset!r} is both a registered dataset and a folder of audio here. Write "
+                    f"./{dataset} for the folder, or run from elsewhere for the registered one."
+                )
+            if not (download or source) and (ready := corpora[dataset].ready) and not ready():
+                raise NotDownloadedError(f"{dataset} is not downloaded.")
+            return corpora[dataset].prepare(source), dataset
+        if not path.exists():
+            raise InputError(f"{unknown('dataset', dataset, corpora)} Or give a folder's path.")
+    if not path.exists():
+        raise InputError(f"{path}: no such dataset folder. Check the path.")
+    if source is not None:
+        raise InputError(f"--source is for a corpus that is given by name, and {path} is a path.")
+    if path.is_file() and path.suffix.lower() in AUDIO_EXTENSIONS:
+        raise InputError(f"{path}: is one recording. Give the folder that holds it and its labels.")
+    return path.parent if path.name.lower() == CARD else path, None
 
 
 def audio_path(given: str | Path, source: Path | None = None) -> Path:
@@ -40,29 +71,13 @@ def find_audio(paths: Iterable[Path]) -> dict[str, Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder. Check the path.")
-        if not (path.is_dir() or is_manifest(path)):
-            files.append(absolute(path))
-        elif manifest_path := find_manifest(path) if path.is_dir() else path:
-            problems = Problems()
-            manifest = read_manifest(manifest_path, problems)
+        if path.is_dir() or is_manifest(path):
+            files += read_manifest(path, problems := Problems()).rows
             problems.raise_any()
-            note_unlisted(manifest)
-            files += [row.audio for row in manifest.rows]
         else:
-            files += audio_in(absolute(path))
+            files.append(absolute(path))
     note_wrong_lengths(files)
     return {id: file for file, id in recording_ids(files).items()}
-
-
-def note_unlisted(manifest: Manifest) -> list[Path]:
-    """The audio in a manifest's folder that it leaves out."""
-    listed = {row.audio for row in manifest.rows}
-    present = files_in(absolute(manifest.path.parent), AUDIO_EXTENSIONS)
-    unlisted = [file for file in present if file not in listed]
-    # The only audio in a review's folder is its copies for Praat.
-    if unlisted and not (manifest.path.parent / REVIEW_RECORD).is_file():
-        note(f"{manifest.path} does not list {listing(file.name for file in unlisted)}: left out.")
-    return unlisted
 
 
 def recording_ids(files: Iterable[Path]) -> dict[Path, str]:

@@ -3,32 +3,22 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from breathbench.audio import Channel
-from breathbench.audio.discovery import AUDIO_EXTENSIONS, audio_in
+from breathbench.audio.discovery import AUDIO_EXTENSIONS
 from breathbench.audio.probing import AudioInfo, probe_audio
 from breathbench.audio.wav import note_wrong_lengths
 from breathbench.core.errors import InputError
 from breathbench.core.messages import note, progress
 from breathbench.core.problems import Problems
 from breathbench.dataset.card import card_reading, read_card
-from breathbench.dataset.discovery import note_unlisted, recording_ids
-from breathbench.dataset.locating import locate
-from breathbench.dataset.manifest import Listed, absolute, find_manifest, read_manifest
+from breathbench.dataset.discovery import locate, recording_ids
+from breathbench.dataset.manifest import absolute, find_manifest, read_manifest
 from breathbench.dataset.model import Dataset, Recording
-from breathbench.dataset.references import (
-    credited,
-    listed_references,
-    paired_references,
-    stray_classes,
-)
-from breathbench.dataset.review_record import (
-    note_drafts_left_out,
-    other_sound,
-    review_statuses,
-    with_reviewers,
-)
+from breathbench.dataset.references import credited, read_references, stray_classes
+from breathbench.dataset.review_record import note_drafts_left_out, other_sound, with_reviewers
 from breathbench.dataset.speakers import speakers_of
 from breathbench.dataset.splits import folder_splits
 from breathbench.files.text import files_in
@@ -61,6 +51,27 @@ def as_dataset(dataset: Dataset | str | Path, *, drafts: bool = False) -> Datase
     return dataset if isinstance(dataset, Dataset) else load_dataset(dataset, drafts=drafts)
 
 
+def as_unlabelled(extra: Dataset | str | Path, main: Dataset) -> Dataset:
+    """More audio from the same study, unless its card says otherwise.
+
+    It takes the main dataset's corpus, channel and way of naming speakers, so that the ids compare.
+    """
+    if not isinstance(extra, Dataset):
+        own = read_card(folder) if (folder := Path(extra).expanduser()).is_dir() else Reading()
+        inherited = card_reading(main.card, main.reading)
+        any_label = Reading({"*": "background"}, channel=own.channel or inherited.channel)
+        source, pattern = extra, inherited.speakers
+        extra = load_dataset(source, any_label)
+        if pattern and not all(recording.speaker for recording in extra.recordings):
+            try:
+                extra = load_dataset(source, replace(any_label, speakers=pattern))
+            except InputError as error:
+                note(f"The speakers of {extra.name} stay unknown: {error}")
+    if main.states_corpus and not extra.states_corpus:
+        return replace(extra, card=replace(extra.card, corpus=main.corpus))
+    return extra
+
+
 def is_dataset(reference: str | Path) -> bool:
     """Whether it has audio, and is not label files alone."""
     path = Path(reference).expanduser()
@@ -68,7 +79,7 @@ def is_dataset(reference: str | Path) -> bool:
         if files_in(path, AUDIO_EXTENSIONS):
             return True
         # Labels are often passed on with their manifest but without the audio.
-        return bool((manifest := find_manifest(path)) and read_manifest(manifest, Problems()).rows)
+        return bool(find_manifest(path) and read_manifest(path, Problems()).rows)
     if path.is_file():
         return path == find_manifest(path.parent)
     return not path.suffix  # a registered name
@@ -85,74 +96,59 @@ def load_leniently(
     """As much of a dataset as can be read, with its faults added to `problems`."""
     path, registered = locate(dataset, source, download)
     path = absolute(path)
-    folder, manifest_path = (path, find_manifest(path)) if path.is_dir() else (path.parent, path)
-    card = read_card(folder)
-    merged = card_reading(card, reading)
+    folder, named_manifest = (path, None) if path.is_dir() else (path.parent, path)
+    card, flags = read_card(folder), reading or Reading()
+    merged = card_reading(card, flags)
     interpreter = Interpreter(merged, problems)
 
-    manifest = read_manifest(manifest_path, problems) if manifest_path else None
-    rows = manifest.rows if manifest else [Listed(file) for file in audio_in(folder)]
-    files = [row.audio for row in rows]
-    unlisted = note_unlisted(manifest) if manifest else []
+    manifest = read_manifest(path, problems)
+    files = list(manifest.rows)
+    ids, splits = recording_ids(files), manifest.splits or folder_splits(files, folder)
     infos = _probe(files, merged.channel, problems)
     durations = {file: info.duration for file, info in infos.items()}
-    if manifest and manifest.names_labels:
-        references = listed_references(folder, manifest, durations, interpreter)
-    else:
-        references = paired_references(
-            folder, files + unlisted, durations, interpreter, manifest_path
-        )
-    interpreter.finish()
-    ids = recording_ids(files)
-    statuses = review_statuses(reference.source for reference in references.values())
-    reviews = {file: statuses[r.source] for file, r in references.items() if r.source in statuses}
+    references = read_references(folder, manifest, durations, interpreter)
+
     if not drafts:
-        unreviewed = {file for file in files if file in reviews and not reviews[file].reviewed}
+        unreviewed = {file for file, r in references.items() if r.review and not r.review.reviewed}
         note_drafts_left_out(folder, [ids[file] for file in unreviewed], len(files))
-        rows = [row for row in rows if row.audio not in unreviewed]
-    references = {row.audio: references[row.audio] for row in rows if row.audio in references}
-    problems.extend(
-        other_sound(references[file].source, file)
-        for file, info in infos.items()
-        if file in references and file in reviews
-        if reviews[file].fingerprint not in ("", info.fingerprint, *info.aliases)
-    )
-    card = with_reviewers(card, [reviews[f] for f in references if f in reviews], len(references))
+        files = [file for file in files if file not in unreviewed]
+        references = {file: references[file] for file in files if file in references}
+    reviews = {file: r.review for file, r in references.items() if r.review}
+    for file, review in reviews.items():
+        info = infos.get(file)
+        if info and review.fingerprint not in ("", info.fingerprint, *info.aliases):
+            problems.append(other_sound(references[file].source, file))
+    card = with_reviewers(card, reviews.values(), len(references))
     card = credited(card, [reference.source for reference in references.values()])
     problems.extend(stray_classes(references.values(), card))
 
-    speakers: dict[Path, str] = {}
-    if merged.speakers and (nameless := [row.audio for row in rows if not row.speaker]):
+    speakers = manifest.speakers
+    if merged.speakers and (nameless := [file for file in files if file not in speakers]):
         with problems.catching():
-            speakers = speakers_of(nameless, folder, merged.speakers, problems)
-    elif reading and reading.speakers:
-        note(f"--speakers is not used, since {manifest_path} gives every speaker.")
-    splits = {} if any(row.split for row in rows) else folder_splits(files, folder)
-    recordings = [
+            speakers |= speakers_of(nameless, folder, merged.speakers, problems)
+    elif flags.speakers:
+        note(f"--speakers is not used, since {manifest.path} gives every speaker.")
+    recordings = tuple(
         Recording(
-            id=ids[row.audio],
-            audio=row.audio,
+            id=ids[file],
+            audio=file,
             duration=info.duration,
             fingerprint=info.fingerprint,
-            reference=tuple(references[row.audio].segments) if row.audio in references else None,
-            speaker=row.speaker or speakers.get(row.audio),
-            split=row.split or splits.get(row.audio),
-            columns=row.columns or {},
+            reference=tuple(references[file].segments) if file in references else None,
+            speaker=speakers.get(file),
+            split=splits.get(file),
+            columns=manifest.rows[file],
             channel=merged.channel,
             aliases=info.aliases,
-            review=reviews.get(row.audio),
+            review=reviews.get(file),
             sample_rate=info.rate,
-            label_file=references[row.audio].source if row.audio in references else None,
+            label_file=references[file].source if file in references else None,
         )
-        for row in rows
-        if (info := infos.get(row.audio))
-    ]
-    recordings.sort(key=lambda recording: recording.id)
-    named = None if path == folder else path
-    read_as = tuple(interpreter.summary())
-    return Dataset(
-        folder, tuple(recordings), card, reading or Reading(), registered, named, read_as
+        for file in sorted(files, key=lambda file: ids[file])
+        if (info := infos.get(file))
     )
+    read_as = tuple(interpreter.summary())
+    return Dataset(folder, recordings, card, flags, registered, named_manifest, read_as)
 
 
 def reread(dataset: Dataset, reading: Reading) -> Dataset:

@@ -4,14 +4,16 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import count, islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
-from breathbench.core.errors import InputError
+from breathbench.audio.discovery import AUDIO_EXTENSIONS, audio_in
+from breathbench.core.errors import InputError, listing
+from breathbench.core.messages import note
 from breathbench.core.problems import Problems, encoding_hint, quoted
 from breathbench.files.escaping import from_cell
-from breathbench.files.text import file_named, read_bytes, read_text
+from breathbench.files.text import REVIEW_RECORD, file_named, files_in, read_bytes, read_text
 from breathbench.labels.annotation import ParseError, located
 from breathbench.labels.classes import folded
 from breathbench.labels.tables.cells import DELIMITERS, SPREADSHEETS, Line, read_sheets, split_text
@@ -35,60 +37,65 @@ _SPLIT_FOLDER = re.compile(
 )
 
 
-class Listed(NamedTuple):
-    audio: Path
-    labels: Path | None = None
-    speaker: str | None = None
-    split: str | None = None
-    columns: dict[str, str] | None = None
+@dataclass
+class Manifest:
+    """Audio files, and what is listed for each."""
 
-
-class Manifest(NamedTuple):
+    # The manifest, or the folder if it has none.
     path: Path
-    rows: list[Listed]
+    rows: dict[Path, dict[str, str]]
     # Without a `labels` column, label files pair with the audio by stem.
-    names_labels: bool
+    names_labels: bool = False
+    label_files: dict[Path, Path] = field(default_factory=dict)
+    speakers: dict[Path, str] = field(default_factory=dict)
+    splits: dict[Path, str] = field(default_factory=dict)
+    # The audio in its folder that it leaves out.
+    unlisted: list[Path] = field(default_factory=list)
 
 
 def find_manifest(folder: Path) -> Path | None:
     return file_named(folder, "manifest.csv", "manifest.tsv", "manifest.xlsx")
 
 
-def read_manifest(path: Path, problems: Problems) -> Manifest:
-    """A row with a fault goes to `problems`; a fault in the table as a whole is an InputError."""
+def read_manifest(place: Path, problems: Problems) -> Manifest:
+    """From a manifest or its folder. A folder without one lists all of its audio.
+
+    A row with a fault goes to `problems`; a fault in the table as a whole is an InputError.
+    """
+    if not (path := find_manifest(place) if place.is_dir() else place):
+        return Manifest(place, {file: {} for file in audio_in(absolute(place))})
     try:
         header, lines = _table(path)
     except ParseError as error:
         raise InputError(located(path, error.place, error)) from error
-    rows, seen = [], dict[Path, int]()
-    folder = absolute(path.parent)
+    if not lines:
+        raise InputError(f"{path}: lists no recordings. Add a row for each, or remove the file.")
+    folder, seen = absolute(path.parent), dict[Path, int]()
+    manifest = Manifest(path, {}, "labels" in header)
     for number, cells in lines:
         try:
             if len(cells) > len(header):
                 raise ParseError("this row has more cells than the header. Quote cells with commas")
-            columns = dict(zip_longest(map(from_cell, header), map(from_cell, cells), fillvalue=""))
-            columns.pop("", None)
-            audio = _existing(folder, columns["audio"], "audio")
+            row = dict(zip_longest(map(from_cell, header), map(from_cell, cells), fillvalue=""))
+            row.pop("", None)
+            audio = _existing(folder, row["audio"], "audio")
             if seen.setdefault(audio, number) != number:
                 raise ParseError(f"{audio.name} is also on line {seen[audio]}. List it once")
-        except ParseError as error:
-            problems.append(located(path, number, error))
-            continue
-        labels = None
-        try:
+            manifest.rows[audio] = row
+            if speaker := row.get("speaker"):
+                manifest.speakers[audio] = unicodedata.normalize("NFC", speaker)
+            if split := folded(row.get("split", "")).strip(".,; "):
+                manifest.splits[audio] = _SPLITS.get(split, split)
             # R writes NA for an empty cell.
-            if columns.get("labels", "") not in ("", "NA"):
-                labels = _existing(folder, columns["labels"], "label")
+            if row.get("labels", "") not in ("", "NA"):
+                manifest.label_files[audio] = _existing(folder, row["labels"], "label")
         except ParseError as error:
             problems.append(located(path, number, error))
-        speaker = unicodedata.normalize("NFC", columns.get("speaker", ""))
-        split = folded(columns.get("split", "")).strip(".,; ")
-        rows.append(
-            Listed(audio, labels, speaker or None, _SPLITS.get(split, split) or None, columns)
-        )
-    if not lines:
-        raise InputError(f"{path}: lists no recordings. Add a row for each, or remove the file.")
-    return Manifest(path, rows, "labels" in header)
+    manifest.unlisted = [file for file in files_in(folder, AUDIO_EXTENSIONS) if file not in seen]
+    # The only audio in a review's folder is its copies for Praat.
+    if manifest.unlisted and not (folder / REVIEW_RECORD).is_file():
+        note(f"{path} does not list {listing(file.name for file in manifest.unlisted)}: left out.")
+    return manifest
 
 
 def split_of_folder(name: str) -> str | None:

@@ -1,13 +1,15 @@
 """Reading the label files that a segmenter or a second rater made for a dataset."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from breathbench.core.errors import listing
 from breathbench.core.messages import note
 from breathbench.core.problems import Problems
-from breathbench.core.segments import Segment
-from breathbench.dataset.card import card_reading, prediction_reading, read_card
+from breathbench.core.segments import MAIN_CLASSES, Segment
+from breathbench.dataset.card import card_reading, read_card
 from breathbench.dataset.model import Card, Dataset
+from breathbench.labels.classes import REST, folded
 from breathbench.labels.collection import collected
 from breathbench.labels.finding import entries_at
 from breathbench.labels.interpreting import Interpreter
@@ -34,7 +36,8 @@ def read_predictions(path: Path, dataset: Dataset) -> dict[str, list[Segment]]:
 def prediction_interpreter(path: Path, card: Card, flags: Reading | None) -> Interpreter:
     """A folder of predictions may have a card of its own."""
     own = read_card(path) if path.is_dir() else Card()
-    reading = (
-        card_reading(own, flags) if own.labels or own.tiers else prediction_reading(card, flags)
-    )
-    return Interpreter(reading, Problems(), predictions=True)
+    if not (own.labels or own.tiers):
+        # The reference's card cannot rename or drop what they found.
+        labels = {k: to for k, to in card.labels.items() if folded(k) not in (*MAIN_CLASSES, REST)}
+        own = replace(card, labels=labels, columns=None, time_unit=None)
+    return Interpreter(card_reading(own, flags), Problems(), predictions=True)

@@ -10,7 +10,8 @@ from breathbench.core.errors import listing
 from breathbench.core.messages import argument, note
 from breathbench.core.segments import IGNORE, MAIN_CLASSES, SPEECH, Segment
 from breathbench.dataset.manifest import Manifest
-from breathbench.dataset.model import Card
+from breathbench.dataset.model import Card, ReviewStatus
+from breathbench.dataset.review_record import review_statuses
 from breathbench.files.guard import unedited_outputs
 from breathbench.labels.collection import gather, resolve_names
 from breathbench.labels.finding import RecordingRows, file_entries, folder_entries, note_unnamed
@@ -22,18 +23,27 @@ class Reference(NamedTuple):
     segments: list[Segment]
     source: Path
     duration: float | None = None
+    review: ReviewStatus | None = None
 
 
-def paired_references(
-    folder: Path,
-    audio: Sequence[Path],
-    durations: Mapping[Path, float],
-    interpreter: Interpreter,
-    manifest: Path | None,
+def read_references(
+    folder: Path, manifest: Manifest, durations: Mapping[Path, float], interpreter: Interpreter
+) -> dict[Path, Reference]:
+    """The labels of each listed audio file that has any, in the manifest's order."""
+    find = _listed if manifest.names_labels else _paired
+    found = find(folder, manifest, durations, interpreter)
+    interpreter.finish()
+    found = {file: found[file] for file in manifest.rows if file in found}
+    reviews = review_statuses(reference.source for reference in found.values())
+    return {file: r._replace(review=reviews.get(r.source)) for file, r in found.items()}
+
+
+def _paired(
+    folder: Path, manifest: Manifest, durations: Mapping[Path, float], interpreter: Interpreter
 ) -> dict[Path, Reference]:
     """The labels anywhere in a folder, paired with its audio by name."""
-    files = _by_name(folder, audio)
-    entries = _without_drafts(folder_entries(folder, interpreter, files, skip=manifest), files)
+    files = _by_name(folder, [*manifest.rows, *manifest.unlisted])
+    entries = _without_drafts(folder_entries(folder, interpreter, files, manifest.path), files)
     names = resolve_names(entries, files, interpreter.problems)
     lengths = {name: durations[file] for name, file in files.items() if file in durations}
     found = gather(entries, names, lengths, interpreter)
@@ -44,14 +54,13 @@ def paired_references(
     }
 
 
-def listed_references(
+def _listed(
     folder: Path, manifest: Manifest, durations: Mapping[Path, float], interpreter: Interpreter
 ) -> dict[Path, Reference]:
     """The labels that a manifest names. Many rows may name one table."""
     users: dict[Path, list[Path]] = {}
-    for row in manifest.rows:
-        if row.labels:
-            users.setdefault(row.labels, []).append(row.audio)
+    for file, path in manifest.label_files.items():
+        users.setdefault(path, []).append(file)
     note_unnamed(folder, users, manifest.path)
     references, problems = {}, interpreter.problems
     for path, audio in users.items():

@@ -73,14 +73,13 @@ def with_reviewers(card: Card, statuses: Collection[ReviewStatus], total: int) -
     raters = dict.fromkeys(name for status in statuses for name in status.reviewed_by)
     drafters = dict.fromkeys(name for status in statuses for name in status.drafted_by)
     reviewed = sum(status.reviewed for status in statuses)
-    share = f" ({reviewed} of {total} recordings)" * (reviewed < total)
-    unchecked = "model-labelled drafts" if drafters else "drafts"
-    credits = [
-        f"{unchecked} that nobody has reviewed" * (reviewed < len(statuses)),
-        f"reviewed by {', '.join(raters) or 'an unnamed rater'}{share}" * bool(reviewed),
-        f"drafted by {', '.join(drafters)}" * bool(drafters),
-        card.labelled_by,
-    ]
-    return replace(
-        card, labelled_by="; ".join(filter(None, credits)), drafted_by="; ".join(drafters)
-    )
+    credits = []
+    if reviewed < len(statuses):
+        credits.append(f"{'model-labelled ' if drafters else ''}drafts that nobody has reviewed")
+    if reviewed:
+        share = f" ({reviewed} of {total} recordings)" if reviewed < total else ""
+        credits.append(f"reviewed by {', '.join(raters) or 'an unnamed rater'}{share}")
+    if drafters:
+        credits.append(f"drafted by {', '.join(drafters)}")
+    labelled_by = "; ".join(filter(None, [*credits, card.labelled_by]))
+    return replace(card, labelled_by=labelled_by, drafted_by="; ".join(drafters))

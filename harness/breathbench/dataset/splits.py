@@ -39,7 +39,8 @@ def scored_part(
     elif TEST in dataset.splits:
         part = dataset.split(TEST)
     else:
-        others = [r for r in dataset.recordings if r.split not in (TRAIN, *DEV * tune)]
+        learnt = (TRAIN, *DEV) if tune else (TRAIN,)
+        others = [r for r in dataset.recordings if r.split not in learnt]
         part = dataset.only(others or dataset.recordings)
     return _labelled(part)
 

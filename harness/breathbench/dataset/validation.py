@@ -1,7 +1,7 @@
 """Everything that is wrong with a dataset, and what it holds."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from breathbench.core.errors import listing
 from breathbench.core.problems import Problems
 from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS
 from breathbench.dataset.loading import load_leniently
-from breathbench.dataset.model import Dataset, Recording
+from breathbench.dataset.model import Dataset
 from breathbench.files.escaping import plain
 from breathbench.labels.options import Reading
 from breathbench.scoring.events import events_by_label
@@ -64,32 +64,24 @@ def _gaps(dataset: Dataset) -> Iterator[str]:
 
 
 def _leaks(dataset: Dataset) -> Iterator[str]:
-    files: dict[str, tuple[Path, ...]] = {}
+    by_sound, by_person = defaultdict(list), defaultdict(list)
     for recording in dataset.recordings:
         for fingerprint in recording.fingerprints:
-            files[fingerprint] = (*files.get(fingerprint, ()), recording.audio)
-    for copies in sorted(set(files.values())):
-        if len(copies) > 1:
-            yield f"{listing(copies)}: duplicate audio. Keep one."
-    named = [recording for recording in dataset.recordings if recording.speaker]
-    for own in _grouped(named, lambda recording: recording.person):
-        if len(splits := list(_grouped((r for r in own if r.split), lambda r: r.split))) > 1:
-            places = listing(f"{first.split} ({first.id})" for first, *_ in splits)
+            by_sound[fingerprint].append(recording.audio)
+        if recording.speaker:
+            by_person[recording.person].append(recording)
+    for copies in sorted({tuple(files) for files in by_sound.values() if len(files) > 1}):
+        yield f"{listing(copies)}: duplicate audio. Keep one."
+    for own in by_person.values():
+        if len(splits := dict.fromkeys(r.split for r in own if r.split)) > 1:
+            first_ids = {r.split: r.id for r in reversed(own)}
+            places = listing(f"{split} ({first_ids[split]})" for split in splits)
             yield f"Speaker {own[0].speaker!r} is in several splits: {places}. Keep them in one."
         if len(spellings := sorted({repr(recording.speaker) for recording in own})) > 1:
             yield (
                 f"Speakers {listing(spellings)} are spelt almost alike. If they are one "
                 "person, spell them alike; if not, give them ids that differ more."
             )
-
-
-def _grouped(
-    recordings: Iterable[Recording], key: Callable[[Recording], object]
-) -> Iterable[list[Recording]]:
-    groups: dict[object, list[Recording]] = {}
-    for recording in recordings:
-        groups.setdefault(key(recording), []).append(recording)
-    return groups.values()
 
 
 def _facts(dataset: Dataset) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from breathbench.core.errors import InputError
-from breathbench.dataset.locating import NotDownloadedError
+from breathbench.dataset.discovery import NotDownloadedError
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import scored_part
 from breathbench.results.comparing import paired_recordings, require_dataset

@@ -14,11 +14,10 @@ from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note
 from breathbench.core.names import TUNED
 from breathbench.core.segmenter import Segmenter
-from breathbench.dataset.loading import as_dataset
+from breathbench.dataset.loading import as_dataset, as_unlabelled
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.predictions import read_predictions
 from breathbench.dataset.splits import note_part, scored_part
-from breathbench.dataset.unlabelled import as_unlabelled
 from breathbench.execution.jobs import Job
 from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import open_pool

@@ -13,7 +13,7 @@ from breathbench.core.errors import InputError, PluginError
 from breathbench.core.parameters import shown
 from breathbench.core.requirements import require
 from breathbench.core.segmenter import Example, Segmenter, Training, require_model
-from breathbench.dataset.loading import as_dataset
+from breathbench.dataset.loading import as_dataset, as_unlabelled
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import note_unknown_speakers, training_part
 from breathbench.dataset.training_data import (
@@ -24,7 +24,6 @@ from breathbench.dataset.training_data import (
     model_destination,
     read_model,
 )
-from breathbench.dataset.unlabelled import as_unlabelled
 from breathbench.execution import in_worker
 from breathbench.execution.code_identity import versions
 from breathbench.execution.in_worker import checked_device
