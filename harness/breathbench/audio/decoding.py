@@ -1,9 +1,8 @@
 """Decoding one file in order, with FFmpeg's libraries. They remove the encoder's delay."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import av
 import numpy as np
@@ -11,7 +10,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 from numpy.typing import NDArray
 
-from breathbench.audio.wav import surplus
+from breathbench.audio.discovery import opened
+from breathbench.audio.headers import is_cut_off, surplus
 from breathbench.core.errors import InputError
 from breathbench.files.text import LONGEST_RECORDING
 
@@ -37,15 +37,10 @@ _MP3_DELAY = 1105
 _AMR_SILENCE_BYTES = 6
 _RATES = range(1_000, 768_001)
 _BLOCK = 1 << 18
-_LONGEST_OGG_PAGE = 65_307
 # Seconds by which timestamps and stated lengths may be off in a sound file.
 _SLACK = 0.2
 _LONGEST_JITTER = 0.05
 _COPY_AGAIN = "Copy it again, or export what is left from an audio editor"
-
-
-class _UnusableError(Exception):
-    pass
 
 
 class Decoder:
@@ -57,64 +52,61 @@ class Decoder:
         self._path, self._on_lossy_packet = path, on_lossy_packet
         # `count` samples were decoded, of which the first `delay` were dropped.
         self.rate = self.count = self.delay = 0
+        # Samples of silence before a sound track that starts late.
         self._late = 0
         self.lossless = True
 
     def __iter__(self) -> Iterator[NDArray[np.float32]]:
-        path = self._path
-        try:
-            if not path.is_file():
-                raise _UnusableError("no such audio file. Check the path")
-            with path.open("rb") as file:
-                head, extra = file.read(12), surplus(file)
-                _check_size(file, extra)
-                wav = head.endswith(b"WAVE") or head.startswith(b"riff")
-                options = _OPTIONS | (_WAV_OPTIONS if wav else {})
-                options |= {"ignore_length": "1"} if extra > 0 else {}
-                file.seek(0)
+        with opened(path := self._path) as file:
+            if not (head := file.read(12)):
+                raise InputError(f"{path}: is empty. Copy it again, or remove it.")
+            if is_cut_off(file):
+                size = path.stat().st_size
+                raise InputError(f"{path}: is cut off after {size} bytes. {_COPY_AGAIN}.")
+            wav = head.endswith(b"WAVE") or head.startswith(b"riff")
+            options = _OPTIONS | (_WAV_OPTIONS if wav else {})
+            options |= {"ignore_length": "1"} if surplus(file) > 0 else {}
+            file.seek(0)
+            try:
                 with av.open(file, "r", container_options=options, **_TAGS) as container:
                     yield from self._blocks(container, big_endian=head.startswith(b"RIFX"))
-        except _UnusableError as error:
-            raise InputError(f"{path}: {error}.") from error
-        except PermissionError as error:
-            raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
-        except av.error.PatchWelcomeError as error:
-            raise InputError(
-                f"{path}: uses a part of its format that FFmpeg cannot decode. Convert it to WAV."
-            ) from error
-        except (av.FFmpegError, OSError, ValueError) as error:
-            raise InputError(
-                f"{path}: cannot be decoded as audio. It is damaged or of another kind: copy it "
-                "again, or convert it to WAV or FLAC."
-            ) from error
+            except InputError as error:
+                raise InputError(f"{path}: {error}.") from error
+            except av.error.PatchWelcomeError as error:
+                problem = "uses a part of its format that FFmpeg cannot decode"
+                raise InputError(f"{path}: {problem}. Convert it to WAV.") from error
+            except (av.FFmpegError, OSError, ValueError) as error:
+                raise InputError(
+                    f"{path}: cannot be decoded as audio. It is damaged or of another kind: copy "
+                    "it again, or convert it to WAV or FLAC."
+                ) from error
 
     def _blocks(self, container: InputContainer, big_endian: bool) -> Iterator[NDArray[np.float32]]:
-        stream = _default_track(container)
+        kind, stream = container.format.name, _default_track(container)
         decoder = _big_endian(stream.codec_context) if big_endian else stream.codec_context
         codec = decoder.codec
         self.lossless = codec.name.startswith("pcm_") or (codec.lossless and not codec.lossy)
-        stated = _stated_length(container, stream)
-        _check_length(stated or _wav_length(container, stream))
+        _check_length(stated := _stated_length(container, stream))
+        if kind in ("wav", "w64") and (bit_rate := stream.codec_context.bit_rate):
+            _check_length(8 * (container.size or 0) / bit_rate)
         frames = self._without_gaps(self._frames(container, stream, decoder), container, stream)
         held = None
         for block in self._converted(frames):
             if held is not None:
                 yield held
             # FFmpeg removes an MP3's delay only where a header states it.
-            elif container.format.name == "mp3" and not stream.start_time:
+            elif kind == "mp3" and not stream.start_time:
                 self.delay = min(_MP3_DELAY, len(block))
                 block = block[self.delay :]
             held = block
         if held is None:
             # Any other format has a header, which shows that the file is sound but empty.
-            if container.format.name == "mp3" or stream.codec_context.rate not in _RATES:
-                raise _UnusableError("holds no samples. Record or export it again, or remove it")
+            if kind == "mp3" or stream.codec_context.rate not in _RATES:
+                raise InputError("holds no samples. Record or export it again, or remove it")
             self.rate, held = stream.codec_context.rate, np.empty((0, 1), np.float32)
-        slack = 0.01 if container.format.name == "aiff" else _SLACK  # it counts its samples
+        slack = 0.01 if kind == "aiff" else _SLACK  # it counts its samples
         if (length := self.count / self.rate) < stated - slack:
-            raise _UnusableError(
-                f"is cut off after {length:.2f} s of {stated:.2f} s. {_COPY_AGAIN}"
-            )
+            raise InputError(f"is cut off after {length:.2f} s of {stated:.2f} s. {_COPY_AGAIN}")
         # An encoder pads its last frame.
         padding = self.count - self._late - round(stated * self.rate)
         if not self.lossless and stated and 0 < padding < min(_SLACK * self.rate, len(held)):
@@ -131,14 +123,14 @@ class Decoder:
                 block = _as_floats(gathered)
                 # A comparison with NaN is false.
                 if not np.abs(block).max() < 2.0**32:
-                    raise _UnusableError("holds samples that are not numbers. Export it again")
+                    raise InputError("holds samples that are not numbers. Export it again")
                 _check_length(self.count / self.rate)
                 yield block.astype(np.float32, copy=False)
 
     def _frames(
         self, container: InputContainer, stream: av.AudioStream, decoder: av.AudioCodecContext
     ) -> Iterator[av.AudioFrame]:
-        broken, started, amr = False, False, decoder.name.startswith("amr")
+        broken, amr = False, decoder.name.startswith("amr")
         for packet in container.demux(stream):
             if self._on_lossy_packet and not self.lossless and packet.size:
                 self._on_lossy_packet(memoryview(packet))
@@ -151,13 +143,11 @@ class Decoder:
                 # A tag or padding at either end of an MP3 arrives as a packet that is not sound.
                 if container.format.name != "mp3":
                     raise
-                broken = started
+                broken = self.count > 0
                 continue
-            for frame in frames:
-                if broken:
-                    raise self._damaged()
-                started = True
-                yield frame
+            if broken and frames:
+                raise self._damaged()
+            yield from frames
 
     def _without_gaps(
         self, frames: Iterator[av.AudioFrame], container: InputContainer, stream: av.AudioStream
@@ -167,7 +157,7 @@ class Decoder:
         due, missing = _start_of_others(container, stream), 0.0
         for frame in frames:
             if frame.rate not in _RATES or self.rate not in (0, frame.rate):
-                raise _UnusableError(
+                raise InputError(
                     f"its sample rate ({frame.rate} Hz) changes or is absurd. Export it again"
                 )
             self.rate = frame.rate
@@ -192,15 +182,15 @@ class Decoder:
             yield frame
         yield None
 
-    def _damaged(self) -> _UnusableError:
-        return _UnusableError(f"is damaged at {self.count / self.rate:.2f} s. {_COPY_AGAIN}")
+    def _damaged(self) -> InputError:
+        return InputError(f"is damaged at {self.count / self.rate:.2f} s. {_COPY_AGAIN}")
 
 
 def _default_track(container: InputContainer) -> av.AudioStream:
     """The one that a player would play."""
     tracks = sorted(container.streams.audio, key=lambda s: Disposition.default not in s.disposition)
     if not tracks or tracks[0].codec_context is None:
-        raise _UnusableError("holds no audio that can be decoded. Convert it to WAV, or remove it")
+        raise InputError("holds no audio that can be decoded. Convert it to WAV, or remove it")
     return tracks[0]
 
 
@@ -246,26 +236,6 @@ def _as_floats(frame: av.AudioFrame) -> NDArray[np.floating]:
     return scaled - 1 if block.dtype.kind == "u" else scaled
 
 
-def _check_size(file: BinaryIO, wav_surplus: int) -> None:
-    """FFmpeg reads a cut-off Ogg, RF64 or Wave64 as a shorter recording."""
-    if not (size := os.fstat(file.fileno()).st_size):
-        raise _UnusableError("is empty. Copy it again, or remove it")
-    file.seek(0)
-    if (head := file.read(24)).startswith(b"OggS"):
-        file.seek(max(size - _LONGEST_OGG_PAGE, 0))
-        tail = file.read()
-        page = tail[tail.rfind(b"OggS\0") :]
-        # Byte 26 counts the page's segments, whose sizes follow it.
-        cut_off = len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
-    elif head.startswith(b"riff"):
-        # Programs that stream put a huge number here.
-        cut_off = size + 8 < int.from_bytes(head[16:], "little") < 2**62
-    else:
-        cut_off = head.startswith((b"RF64", b"BW64")) and -(2**62) < wav_surplus < 0
-    if cut_off:
-        raise _UnusableError(f"is cut off after {size} bytes. {_COPY_AGAIN}")
-
-
 def _stated_length(container: InputContainer, stream: av.AudioStream) -> float:
     """Seconds, or 0 where the file does not say."""
     kind = container.format.name
@@ -282,12 +252,6 @@ def _stated_length(container: InputContainer, stream: av.AudioStream) -> float:
     return (container.duration - max(container.start_time or 0, 0)) / av.time_base
 
 
-def _wav_length(container: InputContainer, stream: av.AudioStream) -> float:
-    """Roughly, from the file's size."""
-    bit_rate = container.format.name in ("wav", "w64") and stream.codec_context.bit_rate
-    return 8 * (container.size or 0) / bit_rate if bit_rate else 0.0
-
-
 def _check_length(seconds: float) -> None:
     if seconds > LONGEST_RECORDING:
-        raise _UnusableError(f"is over the limit of {LONGEST_RECORDING // 3600} hours. Split it")
+        raise InputError(f"is over the limit of {LONGEST_RECORDING // 3600} hours. Split it")

@@ -1,8 +1,11 @@
-"""Finding the audio files in a folder."""
+"""Finding the audio files in a folder, and opening one."""
 
 import codecs
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
@@ -36,6 +39,17 @@ def audio_in(folder: Path) -> list[Path]:
     if audio := [file for file in files if file.suffix.lower() in AUDIO_EXTENSIONS]:
         return audio
     raise InputError(f"{folder}: holds no audio files ({' '.join(sorted(AUDIO_EXTENSIONS))}).")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: no such audio file. Check the path.")
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
 
 
 def _could_hold_audio(path: Path) -> bool:

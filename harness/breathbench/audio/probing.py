@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from breathbench.audio import Channel, check_channel
 from breathbench.audio.channels import ChannelStatistics
+from breathbench.audio.discovery import opened
 from breathbench.core.errors import InputError
 from breathbench.files import cache
 from breathbench.files.storage import digest, file_digest
@@ -25,30 +26,25 @@ class AudioInfo(NamedTuple):
     duration: float
     # Equal for the same samples in any lossless container, and on every processor.
     fingerprint: str
+    # In Hz.
+    rate: int
     # Each channel's share of the mono mix.
-    weights: tuple[float, ...] = (1.0,)
+    weights: tuple[float, ...]
     # With several channels: the fingerprint of the whole file, and of each channel that is not
     # silent as a mono file would have it. They show a copy that has gained or lost a channel.
     aliases: tuple[str, ...] = ()
-    # In Hz.
-    rate: int = 0
-
-
-class _Contents(NamedTuple):
-    mix: AudioInfo
-    channel_fingerprints: list[str]
-    channels_differ: bool
+    channel_fingerprints: tuple[str, ...] = ()
+    channels_differ: bool = False
 
 
 def probe_audio(path: Path, channel: Channel | None = None) -> AudioInfo:
     """Decode a file to its end, once for each content, for its true length and its identity."""
     check_channel(channel)
     key = digest(_content_hash(path), _reader_identity())
-    if not (contents := cache.fetch("audio", key, _Contents)):
-        cache.store("audio", key, contents := _decode(path))
-    mix, fingerprints, differ = contents
+    if not (mix := cache.fetch("audio", key, AudioInfo)):
+        cache.store("audio", key, mix := _decode(path))
     count = len(mix.weights)
-    if channel is None and differ:
+    if channel is None and mix.channels_differ:
         raise InputError(
             f"{path}: its {count} channels hold different sound, such as two people. Choose one "
             "with --channel (1 is the left, 2 the right), or give --channel mix."
@@ -58,10 +54,10 @@ def probe_audio(path: Path, channel: Channel | None = None) -> AudioInfo:
     if channel > count:
         raise InputError(f"{path}: has no channel {channel}, only {count}. Check --channel.")
     weights = tuple(float(number == channel) for number in range(1, count + 1))
-    return mix._replace(fingerprint=fingerprints[channel - 1], weights=weights)
+    return mix._replace(fingerprint=mix.channel_fingerprints[channel - 1], weights=weights)
 
 
-def _decode(path: Path) -> _Contents:
+def _decode(path: Path) -> AudioInfo:
     from breathbench.audio.decoding import Decoder
 
     content, statistics = hashlib.sha256(), ChannelStatistics()
@@ -79,24 +75,20 @@ def _decode(path: Path) -> _Contents:
     # Saved results and models hold fingerprints, so what goes into them must never change.
     shape = [] if decoder.lossless and len(weights) == 1 else [decoder.count, len(weights)]
     whole = digest(content.hexdigest(), decoder.rate, *shape)
-    mix = AudioInfo(
-        (decoder.count - decoder.delay) / decoder.rate, whole, weights, (), decoder.rate
-    )
+    duration = (decoder.count - decoder.delay) / decoder.rate
     if len(weights) == 1:
-        return _Contents(mix, [whole], False)
-    apart = [
+        return AudioInfo(duration, whole, decoder.rate, weights)
+    apart = tuple(
         digest(by_channel[index].hexdigest(), decoder.rate) if by_channel else digest(whole, index)
         for index in range(len(weights))
-    ]
+    )
     aliases = whole, *(one for one, weight in zip(apart, weights, strict=True) if weight)
-    return _Contents(mix._replace(aliases=aliases), apart, statistics.differ())
+    return AudioInfo(duration, whole, decoder.rate, weights, aliases, apart, statistics.differ())
 
 
 def _content_hash(path: Path) -> str:
     """The hash of the file's bytes, remembered for as long as its inode shows no change."""
-    try:
-        if not path.is_file():
-            raise InputError(f"{path}: no such audio file. Check the path.")
+    with opened(path):
         stat = path.stat()
         age = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns)
         # On Windows, ctime is when the file was made, so an edit that keeps its mtime is unseen.
@@ -107,8 +99,6 @@ def _content_hash(path: Path) -> str:
         if not (content := cache.fetch("hashes", key, str)):
             cache.store("hashes", key, content := file_digest(path))
         return content
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from breathbench.audio.discovery import AUDIO_EXTENSIONS
-from breathbench.audio.wav import note_wrong_lengths
+from breathbench.audio.headers import note_wrong_lengths
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.problems import Problems
 from breathbench.dataset.card import CARD

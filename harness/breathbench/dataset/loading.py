@@ -8,8 +8,8 @@ from pathlib import Path
 
 from breathbench.audio import Channel
 from breathbench.audio.discovery import AUDIO_EXTENSIONS
+from breathbench.audio.headers import note_wrong_lengths
 from breathbench.audio.probing import AudioInfo, probe_audio
-from breathbench.audio.wav import note_wrong_lengths
 from breathbench.core.errors import InputError
 from breathbench.core.messages import note, progress
 from breathbench.core.problems import Problems

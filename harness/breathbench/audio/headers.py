@@ -1,12 +1,14 @@
-"""WAV headers with the wrong length, as a recorder leaves them when it stops abruptly."""
+"""Files that are not as long as their headers say, as when a recorder or a copy stops abruptly."""
 
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from breathbench.core.errors import listing
+from breathbench.audio.discovery import opened
+from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 
 # Programs that stream put 0 or a huge number in place of the length.
@@ -14,6 +16,7 @@ _STATED = range(1, 0x7F000000)
 # Some writers are a header's length out.
 _SLACK_BYTES = 256
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
+_LONGEST_OGG_PAGE = 65_307
 
 
 def surplus(file: BinaryIO) -> int:
@@ -44,8 +47,29 @@ def surplus(file: BinaryIO) -> int:
     return 0
 
 
+def is_cut_off(file: BinaryIO) -> bool:
+    """Whether it is part of an Ogg, RF64 or Wave64, which FFmpeg reads as a shorter recording."""
+    size = os.fstat(file.fileno()).st_size
+    file.seek(0)
+    if (head := file.read(24)).startswith(b"OggS"):
+        file.seek(max(size - _LONGEST_OGG_PAGE, 0))
+        tail = file.read()
+        page = tail[tail.rfind(b"OggS\0") :]
+        # Byte 26 counts the page's segments, whose sizes follow it.
+        return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+    # Programs that stream state a size above 2**62.
+    if head.startswith(b"riff"):
+        return size + 8 < int.from_bytes(head[16:], "little") < 2**62
+    return head.startswith((b"RF64", b"BW64")) and -(2**62) < surplus(file) < 0
+
+
 def note_wrong_lengths(files: Iterable[Path]) -> None:
-    if wrong := [path for path in files if _is_wrong(path)]:
+    wrong = []
+    for path in files:
+        with suppress(InputError), opened(path) as file:  # Decoding reports it.
+            if surplus(file):
+                wrong.append(path)
+    if wrong:
         note(
             f"{listing(wrong)}: the header gives the wrong length, so the samples that are there "
             "are used. The recorder stopped abruptly, or the copy is incomplete."
@@ -57,13 +81,3 @@ def _is_metadata(file: BinaryIO, at: int, size: int, order: Literal["big", "litt
     head = file.read(8)
     fits = at + 8 + int.from_bytes(head[4:], order) <= size + 1
     return head.startswith((b"ID3", b"APETAGEX")) or bool(_CHUNK_NAME.match(head) and fits)
-
-
-def _is_wrong(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    try:
-        with path.open("rb") as file:
-            return surplus(file) != 0
-    except OSError:  # Decoding reports it.
-        return False
