@@ -74,7 +74,9 @@ class Parameter:
     @property
     def help(self) -> tuple[str, str]:
         """`name=default`, and what it means."""
-        use = f"; tuned over {self.range('tune')}" if self.tune else "; in training" * self.training
+        use = "; in training" if self.training else ""
+        if self.tune:
+            use = f"; tuned over {self.range('tune')}"
         meaning = f"{self.doc.rstrip('.')} ({self.expects}{use})"
         return f"{self.name}={'VALUE' if self.required else self.default}", meaning.strip()
 
@@ -113,24 +115,17 @@ class Parameter:
 def parameters_of(cls: type) -> dict[str, Parameter]:
     # Kept on the class, because its annotations may not resolve in a worker.
     if _DECLARED not in vars(cls):
-        setattr(cls, _DECLARED, _declared(cls))
+        hints = typing.get_type_hints(cls)
+        fields = [field for field in dataclasses.fields(cls) if field.init]
+        setattr(cls, _DECLARED, {f.name: _declared(f, hints[f.name]) for f in fields})
     declared: dict[str, Parameter] = vars(cls)[_DECLARED]
     return declared
 
 
-def _declared(cls: type) -> dict[str, Parameter]:
-    hints = typing.get_type_hints(cls)
-    return {
-        field.name: Parameter(
-            field.name,
-            hints[field.name],
-            field.default_factory() if callable(field.default_factory) else field.default,
-            field.default is field.default_factory is dataclasses.MISSING,
-            **field.metadata.get("breathbench", {}),
-        )
-        for field in dataclasses.fields(cls)
-        if field.init
-    }
+def _declared(field: dataclasses.Field[Any], kind: Any) -> Parameter:
+    default = field.default_factory() if callable(field.default_factory) else field.default
+    details = field.metadata.get("breathbench", {})
+    return Parameter(field.name, kind, default, default is dataclasses.MISSING, **details)
 
 
 def values_of(segmenter: object) -> dict[str, Any]:

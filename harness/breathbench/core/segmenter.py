@@ -122,6 +122,14 @@ class TwoStageSegmenter(Segmenter):
         return self.decide(frames, sum(sizes) / self.sample_rate)
 
 
+def decision_parameters(cls: type[Segmenter]) -> frozenset[str]:
+    """Those that can change while the frames stay: none, if it does more than the two stages."""
+    for method in ("segment", "segment_blocks"):
+        if getattr(cls, method) is not getattr(TwoStageSegmenter, method):
+            return frozenset()
+    return frozenset(p.name for p in parameters_of(cls).values() if not (p.analysis or p.training))
+
+
 @dataclass(frozen=True)
 class Example:
     """A recording to learn from. `read` decodes it anew, so a corpus need not fit in memory."""

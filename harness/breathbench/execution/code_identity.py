@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from importlib.machinery import all_suffixes
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,14 +25,30 @@ def identify(cls: type[Segmenter]) -> tuple[str | None, list[str]]:
     There is no hash where no file shows all of the code, as for a class in a script or a function.
     """
     bases = [base for base in cls.__mro__ if issubclass(base, Segmenter)]
+    # Its own packages count as source even when they are installed.
+    own = {base.__module__.partition(".")[0] for base in bases}
+    sources: dict[Path, str] = {}
+    libraries: set[str] = set()
+
+    def visit(file: Path, package: str) -> None:
+        if file in sources or not file.is_file() or file.is_relative_to(_HARNESS):
+            return
+        sources[file] = file_digest(file)
+        for name in _imported_by(file.read_bytes(), package) if file.suffix == ".py" else ():
+            parts = name.split(".")
+            for found, its_package in _files_of(parts):
+                if parts[0] not in own and {"site-packages", "dist-packages"} & set(found.parts):
+                    libraries.add(".".join(parts[:2]))
+                    break
+                visit(found, its_package)
+
     modules = [sys.modules.get(base.__module__) for base in bases]
     files = [Path(getattr(module, "__file__", None) or "") for module in modules]
-    walk = _Walk(own={base.__module__.partition(".")[0] for base in bases})
     for module, file in zip(modules, files, strict=True):
-        walk.visit(file, getattr(module, "__package__", None) or "")
+        visit(file, getattr(module, "__package__", None) or "")
     local = any("<locals>" in base.__qualname__ or base.__module__ == "__main__" for base in bases)
     readable = all(file.is_file() for file in files) and not local
-    return digest(sorted(walk.sources.values())) if readable else None, sorted(walk.libraries)
+    return digest(sorted(sources.values())) if readable else None, sorted(libraries)
 
 
 def environment() -> str:
@@ -59,45 +75,18 @@ def _versions(module: str) -> list[tuple[str, str]]:
     return [(n, metadata.version(n)) for n in metadata.packages_distributions().get(top, ())]
 
 
-class _Walk:
-    """Follows imports. The packages in `own` count as source even when they are installed."""
-
-    def __init__(self, own: set[str]) -> None:
-        self.own = own
-        self.sources: dict[Path, str] = {}
-        self.libraries: set[str] = set()
-        self._followed: set[str] = set()
-
-    def visit(self, file: Path, package: str) -> None:
-        if file in self.sources or not file.is_file() or file.is_relative_to(_HARNESS):
-            return
-        self.sources[file] = file_digest(file)
-        if file.suffix == ".py":
-            for name in _imported_by(file.read_bytes(), package):
-                self._follow(name)
-
-    def _follow(self, name: str) -> None:
-        top, *rest = name.split(".")
-        if top in sys.stdlib_module_names or top in ("", "breathbench", "__main__"):
-            return
-        try:
-            spec = find_spec(top)
-        except (ImportError, ValueError):
-            return
-        if spec is None:
-            return
-        for place in map(Path, spec.submodule_search_locations or filter(None, [spec.origin])):
-            if top not in self.own and {"site-packages", "dist-packages"} & set(place.parts):
-                self.libraries.add(".".join([top, *rest[:1]]))
-                continue
-            self.visit(place, "")
-            for depth in range(len(rest) + 1):
-                folder, package = place.joinpath(*rest[:depth]), ".".join([top, *rest[:depth]])
-                for module in ("__init__", *rest[depth : depth + 1]):
-                    if (module_name := f"{folder}/{module}") not in self._followed:
-                        self._followed.add(module_name)
-                        for suffix in all_suffixes():
-                            self.visit(Path(module_name + suffix), package)
+def _files_of(parts: list[str]) -> Iterator[tuple[Path, str]]:
+    """Each file that importing a dotted name would run, with its package. None is run here."""
+    if parts[0] in sys.stdlib_module_names or parts[0] in ("", "breathbench", "__main__"):
+        return
+    folders: list[str] = []
+    with suppress(ImportError, ValueError):
+        for depth, part in enumerate(parts):
+            if not (spec := PathFinder.find_spec(part, folders) if depth else find_spec(part)):
+                return
+            folders = list(spec.submodule_search_locations or ())
+            if spec.origin:
+                yield Path(spec.origin), ".".join(parts[: depth + 1 if folders else depth])
 
 
 @cache  # segmenters share most of their helpers

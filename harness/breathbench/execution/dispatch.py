@@ -64,7 +64,9 @@ def _predict_each(worker: Worker, batch: list[tuple[Task, Job]]) -> list[Predict
             if job.frames and not task.clip.condition:
                 from breathbench.execution.sweeping import predict_swept
 
-                predictions.append(predict_swept(worker, job, task.clip))
+                predictions.append(
+                    worker.call(predict_swept, job, task.clip, timeout=worker.allowance())
+                )
                 continue
             worker.prepare(in_worker.load, job, job.key)
             arguments = job.key, task.clip, job.seed

@@ -5,7 +5,6 @@ Commands import this module to name its functions, so numpy and the decoder are 
 
 from __future__ import annotations
 
-import os
 import random
 import sys
 from collections.abc import Callable, Iterable
@@ -47,11 +46,14 @@ class Clip(NamedTuple):
 
 def load(job: Job) -> None:
     """Load a segmenter for later calls."""
-    os.chdir(job.folder)
-    _LOADED[job.key] = segmenter = job.build()
+    _LOADED[job.key] = loaded(job.build(), job)
+
+
+def loaded(segmenter: Segmenter, job: Job) -> Segmenter:
     seed_generators(job.seed)
     with plugin_context(type(segmenter)):
         segmenter.load(job.device)
+    return segmenter
 
 
 def predict(key: str, clip: Clip, seed: int) -> Prediction:

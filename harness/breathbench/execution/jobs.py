@@ -1,5 +1,6 @@
 """A job: one segmenter with its settings, as plain values. Only workers build the segmenter."""
 
+import os
 import pickle
 import uuid
 from dataclasses import dataclass, field, replace
@@ -17,8 +18,7 @@ from breathbench.core.parameters import (
     shown,
     values_of,
 )
-from breathbench.core.segmenter import Segmenter, TrainableSegmenter
-from breathbench.core.stages import decision_parameters
+from breathbench.core.segmenter import Segmenter, TrainableSegmenter, decision_parameters
 from breathbench.execution.code_identity import identify
 from breathbench.files.storage import digest, file_digest
 from breathbench.plugins.loader import Plugin, construct, plugin_context, plugin_file
@@ -36,7 +36,7 @@ class Job:
     # The registered name.
     segmenter: str
     # The plugin that offers it or, for an object from Python, its class and parameters, pickled.
-    origin: Plugin | bytes | None = None
+    origin: Plugin | bytes = b""
     # The parameters that the user set.
     given: dict[str, Any] = field(default_factory=dict)
     # Those that tuning has changed since.
@@ -84,16 +84,14 @@ class Job:
 
     def build(self) -> Segmenter:
         """In a worker: a new instance, not yet loaded."""
-        if isinstance(self.origin, bytes):
-            cls, values = pickle.loads(self.origin)
-            # A run that trains sets the model afterwards.
-            model = (
-                {"model": self.given["model"]} if self.trainable and "model" in self.given else {}
-            )
-            return construct(cls, values | model | self.tuned)
-        assert self.origin
-        cls = next(cls for cls in load_once(self.origin)[0] if cls.name == self.segmenter)
-        return construct(cls, self.given | self.tuned)
+        os.chdir(self.folder)
+        if isinstance(self.origin, Plugin):
+            cls = next(cls for cls in load_once(self.origin)[0] if cls.name == self.segmenter)
+            return construct(cls, self.given | self.tuned)
+        cls, values = pickle.loads(self.origin)
+        if self.trainable and "model" in self.given:  # a run that trains sets it afterwards
+            values["model"] = self.given["model"]
+        return construct(cls, values | self.tuned)
 
 
 def job_from_object(segmenter: Segmenter) -> Job:
@@ -140,47 +138,47 @@ def _unpickle(origin: bytes) -> None:
 
 
 def _inspect(job: Job) -> Job:
+    """In a worker. It returns none of a plugin's own types, which the command cannot unpickle."""
     segmenter = job.build()
     cls, values = type(segmenter), values_of(segmenter)
     if not job.training:
         refuse_training_parameters(cls, job.given)
-    paths = {name: path for name, v in values.items() if names_a_path(v) and (path := as_path(v))}
-    for name, path in paths.items():
-        if not path.exists():
-            raise InputError(f"{cls.name}: {name}={values[name]} does not exist. Check the path.")
-    files = list(paths.values())
+    files = []
+    for name, value in values.items():
+        if names_a_path(value) and (path := as_path(value)):
+            if not path.exists():
+                raise InputError(f"{cls.name}: {name}={value} does not exist. Check the path.")
+            files.append(path)
+    model = None
     if isinstance(segmenter, TrainableSegmenter):
         model = segmenter.model or segmenter.shipped_model
-        files += [Path(model)] if model and not segmenter.model else []
-        job = replace(
-            job,
-            trainable=True,
-            needs_labels=bool(segmenter.needs_labels),
-            adaptable=bool(segmenter.adaptable),
-            training_requires=[*map(str, segmenter.training_requires)],
-            model=Path(model) if model else None,
-        )
+        if model and not segmenter.model:
+            files.append(Path(model))
     with plugin_context(cls):
         files += map(Path, segmenter.weights())
         code, libraries = identify(cls)
-    settings = {name: repr(value) for name, value in values.items() if not isinstance(value, Path)}
-    parameters = {name: plain(value) for name, value in values.items()}
+    # Of a path, only the contents count.
+    settings = {name: None if isinstance(v, Path) else repr(v) for name, v in values.items()}
     chosen_on, decided = cls.settings_chosen_on, decision_parameters(cls)
     identity = digest(
         [cls.name, str(job.plugin_file or cls.__module__), cls.__qualname__, code or job.key],
         job.origin if isinstance(job.origin, bytes) else None,  # a repr can be cut short
-        [name for name, value in values.items() if isinstance(value, Path)],
         int(segmenter.sample_rate),
     )
     return replace(
         job,
-        summary=(cls.__doc__ or "").strip().partition("\n")[0],
-        settings_chosen_on=[chosen_on] if isinstance(chosen_on, str) else [*map(str, chosen_on)],
-        given={name: parameters[name] for name in job.given},
-        parameters=parameters,
+        given={name: plain(values[name]) for name in job.given},
+        parameters={name: plain(value) for name, value in values.items()},
         training_parameters=frozenset(n for n, p in parameters_of(cls).items() if p.training),
         sample_rate=int(segmenter.sample_rate),
+        summary=(cls.__doc__ or "").strip().partition("\n")[0],
         training_data=str(segmenter.training_data or ""),
+        settings_chosen_on=[chosen_on] if isinstance(chosen_on, str) else [*map(str, chosen_on)],
+        trainable=isinstance(segmenter, TrainableSegmenter),
+        needs_labels=bool(getattr(segmenter, "needs_labels", False)),
+        adaptable=bool(getattr(segmenter, "adaptable", False)),
+        training_requires=[*map(str, getattr(segmenter, "training_requires", ()))],
+        model=Path(model) if model else None,
         files=files,
         code=code,
         libraries=libraries,

@@ -1,18 +1,19 @@
 """One recording under many settings: a worker analyses it once, and decides for each."""
 
-import os
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, cast
 
 from breathbench.core.errors import InputError, PluginError, explain
+from breathbench.core.parameters import values_of
 from breathbench.core.segmenter import Segmenter, TwoStageSegmenter
 from breathbench.core.segments import Segment, Segmentation
-from breathbench.core.stages import analyser
 from breathbench.execution.analysis import Analysis
 from breathbench.execution.candidates import Setting
-from breathbench.execution.in_worker import Clip, blocks_of, seed_generators
+from breathbench.execution.in_worker import Clip, blocks_of, loaded, seed_generators
 from breathbench.execution.jobs import Job
 from breathbench.execution.prediction import (
     Prediction,
@@ -24,7 +25,7 @@ from breathbench.execution.prediction import (
 )
 from breathbench.files.storage import digest
 from breathbench.plugins.loader import plugin_context
-from breathbench.plugins.worker import LOADING_SECONDS, Worker
+from breathbench.plugins.worker import Worker
 
 if TYPE_CHECKING:
     from breathbench.core.samples import Samples
@@ -52,7 +53,6 @@ class Batch(NamedTuple):
 
 class _Loaded(NamedTuple):
     key: str
-    cls: type[Segmenter]
     segmenter: Segmenter
     # Its attributes before it heard any audio.
     state: dict[str, Any]
@@ -68,15 +68,19 @@ def sweep_each(worker: Worker, batch: Batch) -> list[list[Outcome]]:
         try:
             if sweep.job.error:
                 raise PluginError(sweep.job.error)
-            outcomes.append(_call(worker, _sweep, sweep, batch.clip))
+            timeout = worker.allowance(len(sweep.settings))
+            outcomes.append(worker.call(_sweep, sweep, batch.clip, timeout=timeout))
         except InputError as error:
             outcomes.append([str(error)] * len(sweep.settings))
     return outcomes
 
 
-def predict_swept(worker: Worker, job: Job, clip: Clip) -> Prediction:
-    """The whole prediction of a recording whose frames this run has stored."""
-    return cast(Prediction, _call(worker, _predict, Sweep(job, [job.tuned], True), clip))
+def predict_swept(job: Job, clip: Clip) -> Prediction:
+    """In a worker: the whole prediction of a recording whose frames this run has stored."""
+    analysis, began = _analysis(job, clip, reuse=True), time.perf_counter()
+    output = _decided(job, analysis)
+    seconds = analysis.seconds + time.perf_counter() - began
+    return checked(output, cast(float, clip.duration), seconds, clip.curves)
 
 
 def predict_in_stages(job: Job, blocks: "Iterable[Samples]") -> Prediction:
@@ -86,20 +90,13 @@ def predict_in_stages(job: Job, blocks: "Iterable[Samples]") -> Prediction:
     return checked(_decided(job, analysis), duration, analysis.seconds, curves=True)
 
 
-def _call(worker: Worker, function: Callable[..., Any], sweep: Sweep, clip: Clip) -> Any:
-    timeout = worker.timeout and worker.timeout * len(sweep.settings) + LOADING_SECONDS
-    return worker.call(function, sweep, clip, timeout=timeout)
-
-
 def _sweep(sweep: Sweep, clip: Clip) -> list[Outcome]:
     job = sweep.job
     if not job.decision_parameters:
-        segmenter = _loaded(job).segmenter
+        segmenter, blocks = _loaded(job).segmenter, blocks_of(clip, job.sample_rate, job.seed)
         seed_generators(job.seed)
-        return [
-            apply(segmenter, blocks_of(clip, job.sample_rate, job.seed), clip.duration).segments
-        ]
-    analysis, outcomes = _analysis(sweep, clip), list[Outcome]()
+        return [apply(segmenter, blocks, clip.duration).segments]
+    analysis, outcomes = _analysis(job, clip, sweep.reuse), list[Outcome]()
     for setting in sweep.settings:
         try:
             output = _decided(replace(job, tuned=setting), analysis)
@@ -109,17 +106,10 @@ def _sweep(sweep: Sweep, clip: Clip) -> list[Outcome]:
     return outcomes
 
 
-def _predict(sweep: Sweep, clip: Clip) -> Prediction:
-    analysis = _analysis(sweep, clip)
-    output, _, seconds = timed(lambda _: _decided(sweep.job, analysis), ())
-    return checked(output, cast(float, clip.duration), analysis.seconds + seconds, clip.curves)
-
-
-def _analysis(sweep: Sweep, clip: Clip) -> Analysis:
-    job = sweep.job
+def _analysis(job: Job, clip: Clip, reuse: bool) -> Analysis:
     name = digest(job.frames and job.frames.name, job.frames_key, clip.fingerprint, clip.channel)
     file = job.frames and job.frames.with_name(name)
-    if not (analysis := Analysis.fetch(file) if file and sweep.reuse else None):
+    if not (analysis := Analysis.fetch(file) if file and reuse else None):
         analysis = _analysed(job, blocks_of(clip, job.sample_rate, job.seed))
         if file:
             analysis.store(file)
@@ -127,16 +117,16 @@ def _analysis(sweep: Sweep, clip: Clip) -> Analysis:
 
 
 def _analysed(job: Job, blocks: "Iterable[Samples]") -> Analysis:
-    loaded = _loaded(job)
+    segmenter = cast(TwoStageSegmenter, _loaded(job).segmenter)
     seed_generators(job.seed)
-    with plugin_context(loaded.cls):
-        return Analysis.of(*timed(cast(TwoStageSegmenter, loaded.segmenter).analyse, blocks))
+    with plugin_context(type(segmenter)):
+        return Analysis.of(*timed(segmenter.analyse, blocks))
 
 
 def _decided(job: Job, analysis: Analysis) -> Segmentation:
-    loaded, segmenter = _loaded(job), cast(TwoStageSegmenter, job.build())
-    vars(segmenter).update(loaded.state)
-    with plugin_context(loaded.cls):
+    state, segmenter = _loaded(job).state, cast(TwoStageSegmenter, job.build())
+    vars(segmenter).update(state)
+    with plugin_context(type(segmenter)):
         return listed(segmenter.decide(analysis.frames(), analysis.samples / job.sample_rate))
 
 
@@ -144,11 +134,22 @@ def _loaded(job: Job) -> _Loaded:
     slot = job.name, job.model
     if slot not in _LOADED or _LOADED[slot].key != job.frames_key:
         _LOADED.pop(slot, None)
-        os.chdir(job.folder)
-        built = job.build()
-        segmenter = analyser(built) if job.decision_parameters else built
-        seed_generators(job.seed)
-        with plugin_context(type(built)):
-            segmenter.load(job.device)
-        _LOADED[slot] = _Loaded(job.frames_key, type(built), segmenter, dict(vars(segmenter)))
+        segmenter = loaded(_without(job.decision_parameters, job.build()), job)
+        _LOADED[slot] = _Loaded(job.frames_key, segmenter, dict(vars(segmenter)))
     return _LOADED[slot]
+
+
+def _without(hidden: frozenset[str], segmenter: Segmenter) -> Segmenter:
+    """A copy to analyse with, which has none of these parameters, nor anything made from one."""
+    if not hidden:
+        return segmenter
+    traps = {name: property(partial(_refuse, name), partial(_refuse, name)) for name in hidden}
+    copy: Segmenter = object.__new__(type(type(segmenter).__name__, (type(segmenter),), traps))
+    vars(copy).update({k: v for k, v in values_of(segmenter).items() if k not in hidden})
+    return copy
+
+
+def _refuse(name: str, *_: object) -> NoReturn:
+    raise PluginError(
+        f"uses {name} in load() or analyse(). Declare it with parameter(..., analysis=True)"
+    )
