@@ -35,9 +35,9 @@ from breathbench.results.folder import (
 )
 from breathbench.results.model import Result, SegmenterInfo, Setup
 from breathbench.scoring.rule import RuleSettings
-from breathbench.workflows.folds import plan_folds, plan_tuning
-from breathbench.workflows.runner import Plan, Runner
-from breathbench.workflows.searching import objective
+from breathbench.workflows.folds import plain_folds, training_folds
+from breathbench.workflows.runner import describe_job, predict_parts, ready_parts
+from breathbench.workflows.searching import objective, tune_all
 
 CLEAN = "clean"
 
@@ -90,10 +90,10 @@ def run(
     out = Path(out).expanduser() if out else None
     if out:
         guard.check_destination(out, f"{CLEAN}/{RESULT_FILE}", "results of conditions")
-    folders = [out / file_name(name) if out else None for name in named]
-    results = _benchmarks(dataset, segmenters, list(named.values()), folders, options)
+    folders = {each: out / file_name(name) if out else None for name, each in named.items()}
+    results = _benchmarks(dataset, segmenters, folders, options)
     for file in out.glob(f"*/{RESULT_FILE}") if out else ():
-        if file.parent not in folders:
+        if file.parent not in folders.values():
             _remove_condition(file.parent)
     tables = [r.scores.assign(condition=name) for name, r in zip(named, results, strict=True)]
     return pd.concat(tables, ignore_index=True)
@@ -110,21 +110,20 @@ def benchmark(
     """Like `run`, but returns the whole result: predictions, counts, failures and timings too."""
     condition = _as_condition(condition) if condition else None
     folder = Path(out).expanduser() if out else None
-    return _benchmarks(dataset, segmenters, [condition], [folder], options)[0]
+    return _benchmarks(dataset, segmenters, {condition: folder}, options)[0]
 
 
 def _benchmarks(
     dataset: Dataset | str | Path,
     segmenters: Segmenters,
-    conditions: list[Condition | None],
-    folders: list[Path | None],
+    folders: dict[Condition | None, Path | None],
     options: Options,
 ) -> list[Result]:
-    """A result for each condition. None is saved until all are ready."""
+    """A result for each condition. None is saved in its folder until all are ready."""
     label_files = options.get("predictions", {})
-    for folder in filter(None, folders):
+    for folder in filter(None, folders.values()):
         check_destination(folder)
-    if label_files and any(conditions):
+    if label_files and any(folders):
         raise InputError("--predictions were made on the clean audio, so no condition can apply.")
     with open_pool(options, Options) as pool:
         whole = as_dataset(dataset)
@@ -137,28 +136,36 @@ def _benchmarks(
             setup = replace(setup, metric=goal.metric, label=goal.label, budget=goal.budget)
         elif aim != (None, None, None):
             raise InputError("--metric, --class and --budget apply to tuning. Add --tune.")
-        tuning = plan_tuning(whole, scored, setup) if setup.tune else []
-        folds = plan_folds(whole, scored, unlabelled, setup) if setup.trains else []
+        plain = plain_folds(whole, scored, setup)
+        training = training_folds(whole, scored, unlabelled, setup) if setup.trains else []
         outside = _outside_predictions(label_files, whole, scored)
+
         one = isinstance(segmenters, str | Segmenter) or callable(segmenters)
         wanted = cast("Iterable[SegmenterLike | Job] | None", [segmenters] if one else segmenters)
         jobs = Selection(pool, seed=setup.seed, training=setup.trains).jobs(wanted)
-        names = [job.name + end for job in jobs for end in {"", TUNED * setup.tune}]
-        for folder in filter(None, folders):
+        names = [job.name for job in jobs] + [job.name + TUNED for job in jobs if setup.tune]
+        for folder in filter(None, folders.values()):
             check_destination(folder, [*names, *label_files])
         if taken := [name for name in names if name in label_files]:
             raise InputError(f"--predictions: {listing(taken)} is a segmenter. Use another name.")
         if not jobs and not outside:
             raise InputError("There is nothing to score. Name a segmenter or some predictions.")
+
         note_part("Scoring", scored, whole)
-        runner, results = Runner(jobs, scored, Plan(folds, tuning, goal), setup, pool), []
-        for condition, ran in zip(conditions, runner.run(conditions), strict=True):
-            rows = [*ran, *outside]
-            results.append(assemble(scored, replace(setup, condition=condition), rule, rows))
-            for info, _ in rows:
-                for line in by_reason(info.failures):
-                    note(f"{info.name} failed on {line}")
-    for result, out in zip(results, folders, strict=True):
+        parts = ready_parts(jobs, scored, plain, training, setup.adapt, pool)
+        parts, tunings = tune_all(parts, goal, setup.folds, pool) if goal else (parts, {})
+        predictions = predict_parts(parts, folders, pool)
+    results = []
+    for condition in folders:
+        rows = []
+        for job in jobs:
+            found = predictions[condition, job.name]
+            rows.append((describe_job(job, parts, setup, tunings.get(job.name), found), found))
+        results.append(assemble(scored, replace(setup, condition=condition), rule, rows + outside))
+        for info, _ in rows + outside:
+            for line in by_reason(info.failures):
+                note(f"{info.name} failed on {line}")
+    for result, out in zip(results, folders.values(), strict=True):
         if out:
             save_result(result, out)
     return results

@@ -1,9 +1,9 @@
-"""Taking jobs through a dataset: checks for leakage, training, tuning and predictions."""
+"""Taking jobs through a dataset: checks for leakage, training and predictions."""
 
 import re
 from collections import defaultdict
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 from breathbench.audio.conditions import Condition
 from breathbench.core.names import TUNED
@@ -20,109 +20,92 @@ from breathbench.execution.pool import Pool
 from breathbench.execution.prediction import Prediction
 from breathbench.files.storage import digest
 from breathbench.results.model import SegmenterInfo, Setup, Tuning
-from breathbench.workflows.folds import Fold, train_all
-from breathbench.workflows.run_tuning import Part, tune_all
-from breathbench.workflows.searching import Objective
-from breathbench.workflows.train import starting_model
+from breathbench.workflows.folds import Fold, Part
+from breathbench.workflows.train import TrainingData, train_all
 
 _FOLDERS = re.compile(r"""(?<![\w/.])(?:[A-Za-z]:)?[/\\](?:(?:(?!['":] )[^/\\])+[/\\]+)+""")
 
 
-class Plan(NamedTuple):
-    """What a run does before it scores. Each is empty unless it was asked for."""
+def ready_parts(
+    jobs: list[Job],
+    scored: Dataset,
+    plain: list[Fold],
+    training: list[tuple[Fold, TrainingData]],
+    adapt: bool,
+    pool: Pool,
+) -> list[Part]:
+    """Each job on each of its folds, trained if it is to be. Every refusal comes before that."""
+    parts, learners, their_folds = [], [], []
+    for job in jobs:
+        if job.trainable and training and not job.error:
+            for fold, data in training:
+                data = data.checked(job, adapt)
+                learnt = data.hashes(job.segmenter)
+                learnt.refuse(fold.scored, job.segmenter)
+                if fold.tuning:
+                    learnt.refuse(fold.tuning, job.segmenter, "tuned")
+                learners.append((job, data))
+                their_folds.append(fold)
+        else:
+            refuse_leakage(job, scored)
+            for fold in plain:
+                if fold.tuning:
+                    refuse_leakage(job, fold.tuning, "tuned")
+                parts.append((job, fold))
+            if job.trainable and job.parameters["model"]:
+                note_unknown_speakers(scored)
+    return [*parts, *zip(train_all(learners, pool), their_folds, strict=True)]
 
-    folds: list[Fold]
-    # Each part that is scored, with the recordings that tune a segmenter that does not train.
-    tuning: list[tuple[Dataset, Dataset]]
-    goal: Objective | None
+
+def predict_parts(
+    parts: list[Part], conditions: Iterable[Condition | None], pool: Pool
+) -> dict[tuple[Condition | None, str], dict[str, Prediction]]:
+    """The predictions by condition and job name, and then by recording."""
+    tasks = [
+        Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration, condition, True), [job])
+        for condition in conditions
+        for job, fold in parts
+        for r in fold.scored.recordings
+    ]
+    found: dict[tuple[Condition | None, str], dict[str, Prediction]] = defaultdict(dict)
+    for task, job, prediction in predict_all(tasks, pool):
+        found[task.clip.condition, job.name][task.recording] = prediction
+    return found
 
 
-class Runner:
-    """Gets the jobs ready for a dataset. Every refusal comes before any training or segmenting."""
-
-    def __init__(
-        self, jobs: list[Job], scored: Dataset, plan: Plan, setup: Setup, pool: Pool
-    ) -> None:
-        self._jobs, self._scored, self._setup, self._pool = jobs, scored, setup, pool
-        # One that is trained or tuned has a part for each fold.
-        self._parts: list[Part] = []
-        learners: list[tuple[Job, Fold]] = []
-        for job in jobs:
-            if job.trainable and plan.folds and not job.error:
-                for fold in plan.folds:
-                    data = replace(fold.training, start=starting_model(job, setup.adapt))
-                    data.check(job)
-                    (learnt := data.hashes(job.segmenter)).refuse(fold.scored, job.segmenter)
-                    if fold.tuning:
-                        learnt.refuse(fold.tuning, job.segmenter, "tuned")
-                    learners.append((job, fold._replace(training=data)))
-            else:
-                refuse_leakage(job, scored)
-                for _, tuning in plan.tuning:
-                    refuse_leakage(job, tuning, "tuned")
-                if job.trainable and job.parameters["model"]:
-                    note_unknown_speakers(scored)
-                self._parts += [Part(job, *pair) for pair in plan.tuning] or [Part(job, scored)]
-        trained = train_all([(job, fold.training) for job, fold in learners], pool)
-        for job, (_, fold) in zip(trained, learners, strict=True):
-            self._parts.append(Part(job, fold.scored, fold.tuning))
-        self._tuning: dict[str, Tuning] = {}
-        if plan.goal:
-            on = f"{setup.folds} folds by speaker" if setup.folds else "the dev split"
-            self._parts, self._tuning = tune_all(self._parts, plan.goal, on, pool)
-
-    def run(
-        self, conditions: list[Condition | None]
-    ) -> list[list[tuple[SegmenterInfo, dict[str, Prediction]]]]:
-        """For each condition and each job, its description and its predictions by recording."""
-        jobs = defaultdict(list)
-        for job, part, _ in self._parts:
-            for recording in part.recordings:
-                jobs[recording.id].append(job)
-        tasks = [
-            Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration, c, True), jobs[r.id])
-            for r in self._scored.recordings
-            for c in conditions
-        ]
-        found: dict[tuple[Condition | None, str], dict[str, Prediction]] = defaultdict(dict)
-        for task, job, prediction in predict_all(tasks, self._pool):
-            found[task.clip.condition, job.name][task.recording] = prediction
-        return [
-            [(self._describe(job, found[c, job.name]), found[c, job.name]) for job in self._jobs]
-            for c in conditions
-        ]
-
-    def _describe(self, job: Job, predictions: dict[str, Prediction]) -> SegmenterInfo:
-        ran = [each for each, *_ in self._parts if each.name == job.name and not each.error]
-        parameters, training_data = job.parameters, [job.training_data]
-        if ran and ran[0].model:
-            model = read_model(ran[0].model, job.segmenter)
-            trained = job.training_parameters & model.parameters.keys()
-            parameters = parameters | {key: model.parameters[key] for key in trained}
-            training_data = model.training_data
-            if self._setup.trains and (folds := self._setup.folds):
-                training_data = [f"{folds} folds by speaker; the first learnt from", *training_data]
-        weights = [each.weights for each in ran]
-        if not (job.trainable and self._setup.trains):
-            weights = weights[:1]  # the same in every fold
-        tuning = self._tuning.get(job.name)
-        failed = sorted((id_, p.error) for id_, p in predictions.items() if p.error)
-        return SegmenterInfo(
-            name=job.name + TUNED * bool(tuning),
-            tuning=tuning,
-            summary=job.summary,
-            settings_chosen_on=job.settings_chosen_on,
-            plugin=job.segmenter,
-            plugin_file=job.plugin_file,
-            given=_with_paths(job.given),
-            parameters=_with_paths(parameters),
-            code=job.code,
-            weights=digest(weights) if len(weights) > 1 else next(iter(weights), None),
-            versions={} if job.error else versions(job.libraries),
-            training_data=list(filter(None, training_data)),
-            # A result holds no absolute path, not even in a message.
-            failures={id_: _FOLDERS.sub("", error) for id_, error in failed},
-        )
+def describe_job(
+    job: Job, parts: list[Part], setup: Setup, tuning: Tuning | None, found: dict[str, Prediction]
+) -> SegmenterInfo:
+    """What a result records of a job, with the models that its parts were given."""
+    ran = [each for each, _ in parts if each.name == job.name and not each.error]
+    parameters, training_data = job.parameters, [job.training_data]
+    if ran and ran[0].model:
+        model = read_model(ran[0].model, job.segmenter)
+        trained = job.training_parameters & model.parameters.keys()
+        parameters = parameters | {key: model.parameters[key] for key in trained}
+        training_data = model.training_data
+        if setup.trains and (folds := setup.folds):
+            training_data = [f"{folds} folds by speaker; the first learnt from", *training_data]
+    weights = [each.weights for each in ran]
+    if not (job.trainable and setup.trains):
+        weights = weights[:1]  # the same in every fold
+    failed = sorted((id_, p.error) for id_, p in found.items() if p.error)
+    return SegmenterInfo(
+        name=job.name + TUNED if tuning else job.name,
+        tuning=tuning,
+        summary=job.summary,
+        settings_chosen_on=job.settings_chosen_on,
+        plugin=job.segmenter,
+        plugin_file=job.plugin_file,
+        given=_with_paths(job.given),
+        parameters=_with_paths(parameters),
+        code=job.code,
+        weights=digest(weights) if len(weights) > 1 else next(iter(weights), None),
+        versions={} if job.error else versions(job.libraries),
+        training_data=list(filter(None, training_data)),
+        # A result holds no absolute path, not even in a message.
+        failures={id_: _FOLDERS.sub("", error) for id_, error in failed},
+    )
 
 
 def refuse_leakage(job: Job, dataset: Dataset, use: str = "scored") -> None:

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, PluginError, listing
-from breathbench.core.messages import note
+from breathbench.core.messages import argument, note
+from breathbench.core.spec import format_spec
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.execution.candidates import Setting, candidates
 from breathbench.execution.cluster import share_out
@@ -20,10 +22,12 @@ from breathbench.execution.pool import Pool
 from breathbench.execution.sweeping import Batch, Outcome, Sweep, sweep_each
 from breathbench.files.cache import cache_folder
 from breathbench.reports.scores import headline
+from breathbench.results.model import Tuning
 from breathbench.scoring.counts import count
 from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Count
 from breathbench.scoring.rule import Rule
 from breathbench.scoring.scores import checked_metric, scores_from_counts
+from breathbench.workflows.folds import Part
 
 BUDGET = 50
 
@@ -146,3 +150,51 @@ def run_searches(searches: Sequence[Search], pool: Pool) -> None:
                 f"{search.job.name}: {len(failed)} of {len(search.settings)} settings failed on "
                 f"some recording: {failed[min(failed)]}"
             )
+
+
+def tune_all(
+    parts: Sequence[Part], goal: Objective, folds: int | None, pool: Pool
+) -> tuple[list[Part], dict[str, Tuning]]:
+    """A run's parts with their best settings or an error, and by name what was tuned."""
+    searches, failed = dict[Job, Search](), dict[Job, Job]()
+    for job in dict.fromkeys(job for job, _ in parts if not job.error):
+        try:
+            if len((search := Search(job, goal, pool, {})).settings) > 1:
+                searches[job] = search
+        except InputError as error:
+            failed[job] = replace(job, error=f"tuning failed: {error}")
+    for job, fold in parts:
+        if job in searches and fold.tuning:
+            searches[job].recordings |= {r.id: r for r in fold.tuning.recordings}
+    run_searches(list(searches.values()), pool)
+
+    on = f"{folds} folds by speaker" if folds else "the dev split"
+    new_record = partial(Tuning, label=goal.label, metric=goal.metric, on=on)
+    tuned, records = [], dict[str, Tuning]()
+    for job, fold in parts:
+        if (found := searches.get(job)) and fold.tuning:
+            job = _best(found, fold.scored, fold.tuning, pool)
+            record = new_record(tried=len(found.settings), ranges=found.described, chosen=[])
+            records.setdefault(job.name, record).chosen.append(job.tuned)
+        tuned.append((failed.get(job, job), fold))
+    for name, job in {job.name: job for job, _ in tuned if not job.error}.items():
+        note(_summary(job, records.get(name)))
+    return tuned, records
+
+
+def _best(search: Search, scored: Dataset, tuning: Dataset, pool: Pool) -> Job:
+    try:
+        job = search.job_for(search.settings[search.ranked(tuning).index[0]], pool)
+    except PluginError as error:
+        return replace(search.job, error=str(error))
+    # It reads frames only where this run has just stored them, so --no-cache holds.
+    swept = job.decision_parameters and all(r.id in search.recordings for r in scored.recordings)
+    return job if swept else replace(job, frames=None)
+
+
+def _summary(job: Job, tuning: Tuning | None) -> str:
+    if tuning is None:
+        return f"{job.name} has no range to tune over, so it runs as it is."
+    spec = argument(format_spec(job.segmenter, job.given | job.tuned))
+    reusable = len(tuning.chosen) == 1 and not job.training
+    return f"{job.name} takes {tuning}{f': -s {spec}' if reusable else '.'}"

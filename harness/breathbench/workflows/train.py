@@ -3,13 +3,14 @@
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from breathbench.audio.reading import read_audio
 from breathbench.core.errors import InputError, PluginError
+from breathbench.core.messages import progress
 from breathbench.core.parameters import shown
 from breathbench.core.requirements import require
 from breathbench.core.segmenter import Example, Segmenter, Training, require_model
@@ -25,14 +26,14 @@ from breathbench.dataset.training_data import (
     read_model,
 )
 from breathbench.execution import in_worker
-from breathbench.execution.code_identity import versions
-from breathbench.execution.in_worker import checked_device
-from breathbench.execution.jobs import Job
+from breathbench.execution.code_identity import environment, versions
+from breathbench.execution.jobs import Job, inspect_job
 from breathbench.execution.options import ExecutionOptions
-from breathbench.execution.pool import open_pool
+from breathbench.execution.pool import Pool, open_pool
 from breathbench.execution.selection import Selection
+from breathbench.files import cache
 from breathbench.files.guard import OutputFolder
-from breathbench.files.storage import atomic_write, to_json
+from breathbench.files.storage import atomic_write, digest, file_digest, to_json
 from breathbench.plugins.worker import LOADING_SECONDS, Worker
 
 
@@ -47,15 +48,21 @@ class TrainingData:
     indirect: Sequence[Dataset] = ()
     start: Path | None = None
 
-    def check(self, job: Job) -> None:
+    def checked(self, job: Job, adapt: bool) -> "TrainingData":
+        """With the model that the job goes on from, if any. Refuses a job that cannot learn."""
+        start = self.start
+        # A model that is named for training can only be meant as its start.
+        if not start and (adapt or job.parameters["model"]):
+            start = require_model(job.model, job.segmenter).absolute()
         require(f"Training {job.segmenter}", job.training_requires)
-        if self.start and not job.adaptable:
+        if start and not job.adaptable:
             raise InputError(f"{job.segmenter} cannot go on from a model. Train it from scratch.")
         if job.needs_labels and not any(r.reference for r in self.dataset.recordings):
             raise InputError(
                 f"{job.segmenter} learns from labels, and the recordings to train on in "
                 f"{self.dataset.name} have none. Add label files with the same stems as the audio."
             )
+        return replace(self, start=start)
 
     def hashes(self, name: str) -> TrainingSet:
         earlier = read_model(self.start, name).trained_on if self.start else TrainingSet()
@@ -95,20 +102,50 @@ def train(
         extra = [training_part(as_unlabelled(unlabelled, whole))] if unlabelled else []
     part = training_part(whole, split)
     note_unknown_speakers(part, *extra)
-    start = Path(start).expanduser() if start else starting_model(job, adapt)
-    data = TrainingData(part, extra, indirect, start)
-    data.check(job)
+    start = Path(start).expanduser() if start else None
+    data = TrainingData(part, extra, indirect, start).checked(job, adapt)
     # Small networks gain nothing from more than one thread, and crawl on a busy machine.
     with closing(Worker(pool.first.timeout, os.environ.get("OMP_NUM_THREADS", "1"))) as worker:
-        device = worker.call(checked_device, pool.options["device"])
+        device = worker.call(in_worker.checked_device, pool.options["device"])
         fit(worker, job, data, destination, device, notes)
     return out
 
 
-def starting_model(job: Job, adapt: bool) -> Path | None:
-    """A model that is named for training can only be meant as its start."""
-    wanted = adapt or job.parameters["model"]
-    return require_model(job.model, job.segmenter).absolute() if wanted else None
+def train_all(wanted: list[tuple[Job, TrainingData]], pool: Pool) -> list[Job]:
+    """Each job with a model that learnt from its data, or with an error. Models are cached."""
+    if not wanted:
+        return []
+    device = pool.first.call(in_worker.checked_device, pool.options["device"])
+    setting = digest(environment(), device)
+    folders = [cache.cache_folder("models") / _key(job, data, setting) for job, data in wanted]
+    models = dict(zip(folders, wanted, strict=True))
+
+    def train_one(worker: Worker, folder: Path) -> str | None:
+        job, data = models[folder]
+        reuse = pool.options["cache"] and job.cacheable and folder.is_dir()
+        if reuse and cache.fetch("trained", folder.name, str) == file_digest(folder):
+            return None
+        try:
+            fit(worker, job, data, OutputFolder(folder, overwrite=True), device)
+        except InputError as error:
+            if isinstance(error, OSError):  # the disk's fault, not the plugin's
+                raise
+            return f"training failed: {error}"
+        cache.store("trained", folder.name, file_digest(folder))
+        return None
+
+    errors = dict(progress(pool.map(train_one, list(models)), "Training", len(models)))
+    return [
+        inspect_job(replace(job, given=job.given | {"model": f}, error=errors[f]), pool.first)
+        for (job, _), f in zip(wanted, folders, strict=True)
+    ]
+
+
+def _key(job: Job, data: TrainingData, setting: str) -> str:
+    datasets = (data.dataset, *data.unlabelled)
+    cards = [(d.corpus, d.annotated, describe(d, labelled=True)) for d in datasets]
+    recordings = [[(r.fingerprint, r.speaker, r.reference) for r in d.recordings] for d in datasets]
+    return digest(job.key, setting, cards, recordings, bool(data.start))
 
 
 def fit(
