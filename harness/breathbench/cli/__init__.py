@@ -1,14 +1,12 @@
-"""The command line. Each module in `commands` holds one `command`, a thin layer over the library.
+"""The command line. Each command is a thin layer over the library.
 
-Those modules import the library inside their function, which keeps `--help` quick.
+The library's modules are imported only as a command runs, which keeps `--help` quick.
 """
 
 import glob
-import importlib
 import io
 import logging
 import os
-import pkgutil
 import signal
 import sys
 import traceback
@@ -18,7 +16,6 @@ from typing import Any, NoReturn
 
 import click
 
-from breathbench.cli import commands
 from breathbench.core.errors import InputError, PluginError, is_full_disk, unknown
 from breathbench.plugins.worker import SHARED, shared_worker
 
@@ -34,18 +31,24 @@ class _Notes(logging.Handler):
             click.echo(record.getMessage(), err=True)
 
 
+def _commands() -> dict[str, click.Command]:
+    """Imported late, so that `segment` can start its worker first."""
+    from breathbench.cli import benchmarking, results, segmenters, studies
+
+    groups = [module.commands for module in (benchmarking, results, segmenters, studies)]
+    return {name: command for group in groups for name, command in group.commands.items()}
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
+        return sorted(_commands())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in self.list_commands(ctx):
-            raise unknown("command", cmd_name, self.list_commands(ctx))
         if cmd_name == "segment" and (worker := SHARED.get()):
             worker.start()  # on one short recording, start-up is most of the time
-        module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
-        command: click.Command = module.command
-        return command
+        if cmd_name not in _commands():
+            raise unknown("command", cmd_name, self.list_commands(ctx))
+        return _commands()[cmd_name]
 
     def main(self, *arguments: Any, **keywords: Any) -> Any:
         return super().main(*arguments, windows_expand_args=False, **keywords)

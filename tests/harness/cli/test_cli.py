@@ -7,7 +7,7 @@ import pytest
 
 import breathbench
 from breathbench.cli import expanded
-from breathbench.cli.commands import segment
+from breathbench.cli.studies import segment
 from breathbench.core.parameters import parameters_of
 from breathbench.execution.options import OPTIONS
 
@@ -72,7 +72,7 @@ def test_windows_wildcards_expand_for_files_but_not_for_options(tmp_path, monkey
     for name in "b.wav", "a1.wav", "a[1].wav":
         (tmp_path / name).touch()
     words = ["--summary", "?.wav", "a[1].wav", "--out", "*", "*.mp3"]
-    assert list(expanded(segment.command, words)) == ["--summary", "b.wav", *words[2:]]
+    assert list(expanded(segment, words)) == ["--summary", "b.wav", *words[2:]]
 
 
 @pytest.mark.skipif(os.name != "nt", reason="other shells expand wildcards themselves")
