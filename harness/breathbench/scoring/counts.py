@@ -10,12 +10,12 @@ import pandas as pd
 from breathbench.core.segments import CLASSES, IGNORE, MAIN_CLASSES, Segment
 from breathbench.scoring.curves import CURVES, curve_counts
 from breathbench.scoring.events import events_by_label
-from breathbench.scoring.matching import Candidates, Matching
-from breathbench.scoring.metrics import COUNTS, Count, Floats
+from breathbench.scoring.matching import Matching
+from breathbench.scoring.metrics import METRICS, Count, Floats, counts_of
 from breathbench.scoring.rule import Rule
 
 OVERALL = "overall"
-COLUMNS = list(dict.fromkeys([*COUNTS, *(name for curve in CURVES for name in curve.counts)]))
+COLUMNS = list(dict.fromkeys(n for metric in [*METRICS.values(), *CURVES] for n in metric.counts))
 _KEYS = ["segmenter", "label", "recording"]
 
 
@@ -131,8 +131,8 @@ def count(
     classes = list(dict.fromkeys([*MAIN_CLASSES, *annotated]))
     rows = []
     for label in classes:
-        matching = Matching(Candidates(reference[label], predicted[label]), rule, len(references))
-        row = {name: function(matching) for name, function in COUNTS.items()}
+        matching = Matching(reference[label], predicted[label], rule, len(references))
+        row = counts_of(matching)
         if curves:
             row |= curve_counts(matching, [predicted[c] for c in MAIN_CLASSES if c != label])
         rows.append(row)

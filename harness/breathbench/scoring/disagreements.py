@@ -7,7 +7,7 @@ import numpy as np
 
 from breathbench.core.segments import CLASSES, IGNORE, MICROSECONDS, Segment
 from breathbench.scoring.events import STRIDE, Events, events_by_label
-from breathbench.scoring.matching import Candidates
+from breathbench.scoring.matching import Matching
 from breathbench.scoring.rule import Rule
 
 Kind = Literal["only_reference", "only_other", "start", "end"]
@@ -48,7 +48,7 @@ def disagreements(
     found = sorted(
         (start, -end, label, kind)
         for label, events in compared.items()
-        for kind, spans in _differences(*events, rule)
+        for kind, spans in _differences(Matching(*events, rule, len(ids)))
         for start, end in zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)
     )
     return [
@@ -63,13 +63,10 @@ def disagreements(
     ]
 
 
-def _differences(reference: Events, other: Events, rule: Rule) -> Iterator[tuple[Kind, Events]]:
-    candidates = Candidates(reference, other)
-    pairs = candidates.pair(rule)
-    left, right = candidates.overlaps.left[pairs], candidates.overlaps.right[pairs]
-    yield "only_reference", reference.take(np.delete(np.arange(reference.starts.size), left))
-    yield "only_other", other.take(np.delete(np.arange(other.starts.size), right))
+def _differences(m: Matching) -> Iterator[tuple[Kind, Events]]:
+    yield "only_reference", Events(*np.delete(m.reference, m.left[m.pairs], axis=1))
+    yield "only_other", Events(*np.delete(m.predicted, m.right[m.pairs], axis=1))
     boundaries: tuple[Kind, Kind] = "start", "end"
-    for kind, one, two in zip(boundaries, reference.take(left), other.take(right), strict=True):
+    for kind, one, two in zip(boundaries, m.paired_reference, m.paired_predicted, strict=True):
         between = Events(np.minimum(one, two), np.maximum(one, two))
-        yield kind, between.take(between.lengths > round(rule.tolerance * MICROSECONDS))
+        yield kind, between.take(between.lengths > round(m.rule.tolerance * MICROSECONDS))

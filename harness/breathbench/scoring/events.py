@@ -49,7 +49,10 @@ class Events(NamedTuple):
 
     def without(self, cuts: "Events") -> "Events":
         """Every piece that lies outside the cuts."""
-        return overlaps(self, cuts.gaps()).shared if cuts.starts.size else self
+        if not cuts.starts.size:
+            return self
+        _, _, pieces = overlaps(self, cuts.gaps())
+        return pieces
 
     def scored(self, ignored: "Events") -> "Events":
         """The pieces that lie outside the ignored time, less the slivers.
@@ -67,23 +70,14 @@ class Events(NamedTuple):
         return gaps.take(gaps.ends > gaps.starts)
 
 
-class Overlaps(NamedTuple):
+def overlaps(left: Events, right: Events) -> tuple[Integers, Integers, Events]:
     """Every two events that share time, in order: their indices and that time."""
-
-    left: Integers
-    right: Integers
-    shared: Events
-
-
-def overlaps(left: Events, right: Events) -> Overlaps:
     first = np.searchsorted(right.ends, left.starts, side="right")
     partners = np.searchsorted(right.starts, left.ends, side="left") - first
     i = np.repeat(np.arange(partners.size), partners)
     j = np.arange(i.size) + (first - (partners.cumsum() - partners))[i]
-    shared = Events(
-        np.maximum(left.starts[i], right.starts[j]), np.minimum(left.ends[i], right.ends[j])
-    )
-    return Overlaps(i, j, shared)
+    starts = np.maximum(left.starts[i], right.starts[j])
+    return i, j, Events(starts, np.minimum(left.ends[i], right.ends[j]))
 
 
 def nearest(times: Integers, others: Integers) -> Integers:

@@ -14,38 +14,43 @@ _ROUNDING = 1 << 40
 _ONE_PAIR = 1 << (_PLACES + 40)
 
 
-class Candidates:
-    """The pairs of a reference and a predicted event that share time."""
+class Matching:
+    """One class's events in a number of recordings, paired under a rule."""
 
-    def __init__(self, reference: Events, predicted: Events) -> None:
-        self.all_references, self.all_predictions = reference, predicted
-        self.overlaps = overlaps(reference, predicted)
-        self.references = reference.take(self.overlaps.left)
-        self.predictions = predicted.take(self.overlaps.right)
-        self.shared = self.overlaps.shared.lengths
-        self.union = self.references.lengths + self.predictions.lengths - self.shared
+    def __init__(self, reference: Events, predicted: Events, rule: Rule, recordings: int) -> None:
+        self.reference, self.predicted = reference, predicted
+        self.rule, self.recordings = rule, recordings
+        self._origins = np.arange(recordings + 1) * STRIDE
+        # The candidates are every two events that share time: their indices, and that time.
+        self.left, self.right, self.overlaps = overlaps(reference, predicted)
+        self._references, self._predictions = reference.take(self.left), predicted.take(self.right)
+        self.shared = self.overlaps.lengths
+        self.union = self._references.lengths + self._predictions.lengths - self.shared
+        # Indices into the candidates, and the two events of each pair.
+        self.pairs = self.pair(rule)
+        self.paired_reference = self._references.take(self.pairs)
+        self.paired_predicted = self._predictions.take(self.pairs)
         # From each predicted onset (row 0) and offset (row 1) to the nearest of its kind.
-        self.boundary_distances = np.stack(list(map(nearest, predicted, reference)))
+        self._distances = np.stack(list(map(nearest, predicted, reference)))
 
     def pair(self, rule: Rule) -> Integers:
-        """The indices of the candidates that become pairs, in order."""
+        """The indices of the candidates that become pairs under any rule, in order."""
         allowed = np.flatnonzero(self._allowed(rule))
-        left, right = self.overlaps.left[allowed], self.overlaps.right[allowed]
+        left, right = self.left[allowed], self.right[allowed]
         # Both sides are sorted and disjoint, so candidates that share an event are neighbours.
         clash = np.zeros(allowed.size + 1, bool)
         clash[1:-1] = (left[1:] == left[:-1]) | (right[1:] == right[:-1])
         contested = clash[1:] | clash[:-1]
         left, right, sharing = left[contested], right[contested], allowed[contested]
         next_free = np.maximum(left.searchsorted(left, "right"), right.searchsorted(right, "right"))
-        winners = _best_chain(
-            self.shared[sharing].tolist(), self.union[sharing].tolist(), next_free.tolist()
-        )
+        shared, union = self.shared[sharing], self.union[sharing]
+        winners = _best_chain(shared.tolist(), union.tolist(), next_free.tolist())
         paired = ~contested
         paired[np.flatnonzero(contested)[winners]] = True
         return allowed[paired]
 
     def _allowed(self, rule: Rule) -> NDArray[np.bool_]:
-        references, predictions = self.references, self.predictions
+        references, predictions = self._references, self._predictions
         if rule.match == "collar":
             onsets, offsets = np.abs(np.subtract(references, predictions))
             return np.asarray(np.maximum(onsets, offsets) <= round(rule.tolerance * MICROSECONDS))
@@ -58,19 +63,6 @@ class Candidates:
         # written gives the very same float.
         return np.asarray(self.shared / whole >= rule.overlap)
 
-
-class Matching:
-    """One class's events in a number of recordings, paired under a rule."""
-
-    def __init__(self, candidates: Candidates, rule: Rule, recordings: int) -> None:
-        self.candidates, self.rule, self.recordings = candidates, rule, recordings
-        self.reference, self.predicted = candidates.all_references, candidates.all_predictions
-        # Indices into the candidates, and the two events of each pair.
-        self.pairs = candidates.pair(rule)
-        self.paired_reference = candidates.references.take(self.pairs)
-        self.paired_predicted = candidates.predictions.take(self.pairs)
-        self._origins = np.arange(recordings + 1) * STRIDE
-
     def total(self, events: Events, values: Integers | None = None) -> Integers:
         """For each recording, the sum of its events' values, or the number of its events."""
         edges = events.starts.searchsorted(self._origins)
@@ -80,13 +72,13 @@ class Matching:
             edges = running[edges]
         return np.asarray(edges[1:] - edges[:-1], np.int64)
 
-    def total_error(self, predicted: Integers, reference: Integers) -> Integers:
-        """For each recording, the sum of the absolute differences within its pairs."""
-        return self.total(self.paired_reference, np.abs(predicted - reference))
+    def time(self, events: Events) -> Integers:
+        """For each recording, the microseconds that its events last."""
+        return self.total(events, events.lengths)
 
     def hits_within(self, seconds: float) -> Integers:
         """For each recording, the predicted boundaries that near to a reference one."""
-        hits = self.candidates.boundary_distances <= round(seconds * MICROSECONDS)
+        hits = self._distances <= round(seconds * MICROSECONDS)
         return self.total(self.predicted, hits.sum(axis=0))
 
 

@@ -1,9 +1,8 @@
 """Every metric, and the per-recording counts that it is made of.
 
-A count is a function of one class's `Matching`, and becomes a column of counts.csv. Those that end
-in `_us` are microseconds. A metric is a ratio of counts: its parameters name the counts that it
-needs, and its docstring is the line that readers see. Counts add up over recordings, so that one
-definition serves the tables, the bootstrap and the drift check.
+A metric is a ratio of counts: its parameters name those of `counts_of` that it needs, and its
+docstring is the line that readers see. Counts add up over recordings, so that one definition serves
+the tables, the bootstrap and the drift check.
 """
 
 import inspect
@@ -68,17 +67,14 @@ class Metric:
         return {"highest": value, "lowest": -value, "zero": -abs(value)}[self.best]
 
 
-COUNTS: dict[str, Callable[[Matching], Count]] = {}
 METRICS: dict[str, Metric] = {}
+# Every table shows these beside its metrics.
+EVENT_COUNTS = ("reference_events", "predicted_events", "pairs")
 
 
 def divide(numerator: Any, denominator: Any) -> Floats:
     """NaN, and no warning, where the denominator is zero."""
     return np.asarray(numerator / np.where(denominator, denominator, np.nan))
-
-
-def count(function: Callable[[Matching], Count]) -> Callable[[Matching], Count]:
-    return COUNTS.setdefault(function.__name__, function)
 
 
 def metric(
@@ -93,74 +89,26 @@ def metric(
     return define
 
 
-@count
-def recordings(m: Matching) -> Count:
-    return np.ones(m.recordings, np.int64)
-
-
-@count
-def reference_events(m: Matching) -> Count:
-    return m.total(m.reference)
-
-
-@count
-def predicted_events(m: Matching) -> Count:
-    return m.total(m.predicted)
-
-
-@count
-def pairs(m: Matching) -> Count:
-    return m.total(m.paired_reference)
-
-
-@count
-def reference_us(m: Matching) -> Count:
-    return m.total(m.reference, m.reference.lengths)
-
-
-@count
-def predicted_us(m: Matching) -> Count:
-    return m.total(m.predicted, m.predicted.lengths)
-
-
-@count
-def shared_us(m: Matching) -> Count:
-    return m.total(m.candidates.references, m.candidates.shared)
-
-
-@count
-def total_error_us(m: Matching) -> Count:
-    return np.asarray(np.abs(predicted_us(m) - reference_us(m)))
-
-
-@count
-def onset_error_us(m: Matching) -> Count:
-    return m.total_error(m.paired_predicted.starts, m.paired_reference.starts)
-
-
-@count
-def offset_error_us(m: Matching) -> Count:
-    return m.total_error(m.paired_predicted.ends, m.paired_reference.ends)
-
-
-@count
-def duration_error_us(m: Matching) -> Count:
-    return m.total_error(m.paired_predicted.lengths, m.paired_reference.lengths)
-
-
-@count
-def boundary_hits(m: Matching) -> Count:
-    return m.hits_within(m.rule.tolerance)
-
-
-@count
-def iou_sum(m: Matching) -> Count:
-    ious = m.candidates.shared[m.pairs] / m.candidates.union[m.pairs]
-    return np.bincount(m.paired_reference.recordings, ious, m.recordings).astype(float)
-
-
-# Every table shows these beside its metrics.
-EVENT_COUNTS = tuple(each.__name__ for each in (reference_events, predicted_events, pairs))
+def counts_of(m: Matching) -> dict[str, Count]:
+    """One class's counts for each recording: the columns of counts.csv. `_us` is microseconds."""
+    reference_us, predicted_us = m.time(m.reference), m.time(m.predicted)
+    marked, found = m.paired_reference, m.paired_predicted
+    ious = m.shared[m.pairs] / m.union[m.pairs]
+    return {
+        "recordings": np.ones(m.recordings, np.int64),
+        "reference_events": m.total(m.reference),
+        "predicted_events": m.total(m.predicted),
+        "pairs": m.total(marked),
+        "reference_us": reference_us,
+        "predicted_us": predicted_us,
+        "shared_us": m.total(m.overlaps, m.shared),
+        "total_error_us": np.abs(predicted_us - reference_us),
+        "onset_error_us": m.total(marked, np.abs(found.starts - marked.starts)),
+        "offset_error_us": m.total(marked, np.abs(found.ends - marked.ends)),
+        "duration_error_us": m.total(marked, np.abs(found.lengths - marked.lengths)),
+        "boundary_hits": m.hits_within(m.rule.tolerance),
+        "iou_sum": np.bincount(marked.recordings, ious, m.recordings).astype(float),
+    }
 
 
 @metric("Event", "precision", of_events=True)

@@ -66,7 +66,7 @@ class Rule:
         share = f"at least {self.overlap:.0%} of {self.overlap_of}" if self.overlap else "any time"
         within = f"within {self.tolerance:g} s"
         test = f"both ends are {within}" if self.match == "collar" else f"they share {share}"
-        blip = " Any blip inside a marked event passes." * (self.match == "shorter")
+        blip = " Any blip inside a marked event passes." if self.match == "shorter" else ""
         average = {
             "pooled": "Counts are added over recordings before they are divided.",
             "recording": "Figures are means over recordings.",

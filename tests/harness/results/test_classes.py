@@ -48,13 +48,14 @@ from breathbench.core import segments
 segments.SOUND_CLASSES += (segments.SoundClass("laugh", "#cc79a7", optional=True),)
 segments.CLASSES += ("laugh",)
 
-from breathbench.scoring.metrics import count, metric
+from breathbench.scoring import metrics
 
-@count
-def long_events(m):
-    return m.total(m.predicted, m.predicted.lengths > 1_000_000)
+def counts_of(m, built_in=metrics.counts_of):
+    return built_in(m) | {"long_events": m.total(m.predicted, m.predicted.lengths > 1_000_000)}
 
-@metric("Length", "long", of_events=True)
+metrics.counts_of = counts_of
+
+@metrics.metric("Length", "long", of_events=True)
 def long_share(long_events, predicted_events):
     """The share of predicted events that last over a second."""
     return long_events, predicted_events

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from breathbench import Rule, score_segments
 from breathbench.scoring import counts as counting
 from breathbench.scoring.events import events_by_label
-from breathbench.scoring.matching import Candidates
+from breathbench.scoring.matching import Matching
 
 MAIN_CLASSES = ("breath", "speech")
 
@@ -151,7 +151,5 @@ def test_pairing_equals_exhaustive_search(reference, prediction, overlap):
         events_by_label({"a": [(a, b, "breath") for a, b in side]})["breath"]
         for side in (reference, prediction)
     )
-    candidates = Candidates(*events)
-    paired = candidates.pair(Rule(overlap=float(overlap)))
-    left, right, _ = candidates.overlaps
-    assert sorted(zip(left[paired], right[paired], strict=True)) == best
+    m = Matching(*events, Rule(overlap=float(overlap)), 1)
+    assert sorted(zip(m.left[m.pairs], m.right[m.pairs], strict=True)) == best
