@@ -61,9 +61,9 @@ class Caveats:
         """The dataset and what kind it is, as in "demo, synthetic data, snr=10"."""
         parts = [
             self.dataset,
-            "synthetic data" * self.synthetic,
-            "spliced data" * self.is_spliced,
-            "model-labelled" * self.labelled_by.lower().startswith("model-labelled"),
+            "synthetic data" if self.synthetic else "",
+            "spliced data" if self.is_spliced else "",
+            "model-labelled" if self.labelled_by.lower().startswith("model-labelled") else "",
             self.drafted_by and f"labels drafted by {self.drafted_by}",
             self.split and f"{self.split} split",
             self.condition,
@@ -75,9 +75,9 @@ class Caveats:
 
     def marks(self, segmenter: str) -> str:
         """What follows a segmenter's name. The notes explain it."""
-        failed, own = self.failures.get(segmenter), self.own_output.get(segmenter)
-        origin = " (drafter)" if self._drafted(segmenter) else " (own output)" * bool(own)
-        return " (!)" * bool(failed) + origin
+        failed = " (!)" if self.failures.get(segmenter) else ""
+        own = " (own output)" if self.own_output.get(segmenter) else ""
+        return failed + (" (drafter)" if self._drafted(segmenter) else own)
 
     def _drafted(self, segmenter: str) -> bool:
         """Other settings of the same segmenter share its habits, so they count too."""
@@ -87,19 +87,16 @@ class Caveats:
     @property
     def notes(self) -> list[str]:
         drafts = f"Labels drafted by {self.drafted_by}. Corrected drafts favour their drafter."
-        return (
-            [drafts] * bool(self.drafted_by)
-            + [
-                f"(!) {name} failed on {counted(number, 'recording')}, scored as empty."
-                for name, number in self.failures.items()
-                if number
-            ]
-            + [
-                f"The labels of {counted(number, 'recording')} are {name}'s drafts, unchanged."
-                if self._drafted(name)
-                else f"{name} is scored against its own output on {counted(number, 'recording')}. "
-                "Those scores say nothing of its accuracy."
-                for name, number in self.own_output.items()
-                if number
-            ]
-        )
+        notes = [drafts] if self.drafted_by else []
+        for name, number in self.failures.items():
+            some = counted(number, "recording")
+            if number:
+                notes.append(f"(!) {name} failed on {some}, scored as empty.")
+        for name, number in self.own_output.items():
+            some = counted(number, "recording")
+            if number and self._drafted(name):
+                notes.append(f"The labels of {some} are {name}'s drafts, unchanged.")
+            elif number:
+                own = f"{name} is scored against its own output on {some}."
+                notes.append(f"{own} Those scores say nothing of its accuracy.")
+        return notes

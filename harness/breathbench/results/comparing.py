@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, listing
-from breathbench.dataset.model import Dataset
+from breathbench.dataset.model import Dataset, Recording
 from breathbench.results.assembly import count_all, fingerprint_of, recordings_of
 from breathbench.results.model import Result
 from breathbench.scoring.counts import Counts
@@ -44,16 +44,16 @@ def require_dataset(result: Result, scored: Dataset) -> None:
         raise InputError(f"Not comparable: {reason}")
 
 
+def recordings_by_id(result: Result, scored: Dataset) -> dict[str, Recording]:
+    """The recording in its dataset that each of a result's ids stands for, in their order."""
+    by_id = {recording.id: recording for recording in scored.recordings}
+    return {id_: by_id[now] for id_, now in paired_recordings(result, scored).items()}
+
+
 def under_todays_rule(result: Result, scored: Dataset) -> Result:
     """A result that kept slivers is as good as a new one if it had none. Its labels can tell."""
-    pairs = paired_recordings(result, scored)
-    predictions = {
-        name: {pairs[id_]: segments for id_, segments in found.items()}
-        for name, found in result.predictions.items()
-    }
-    by_id = {recording.id: recording for recording in scored.recordings}
-    in_order = scored.only(by_id[pairs[id_]] for id_ in result.recordings["recording"])
-    now, then = count_all(in_order, predictions, result.rule).columns, result.arrays.columns
+    named = scored.only(replace(r, id=id_) for id_, r in recordings_by_id(result, scored).items())
+    now, then = count_all(named, result.predictions, result.rule).columns, result.arrays.columns
     # Dropping a sliver always takes time from one side.
     if not all(np.array_equal(now[name], then[name]) for name in ("reference_us", "predicted_us")):
         raise InputError(f"Not comparable: {_SLIVERS}")
@@ -68,17 +68,16 @@ def recording_order(recordings: pd.DataFrame, counts: Counts) -> Integers:
 
 
 def paired_recordings(result: Result, other: Result | Dataset) -> dict[str, str]:
-    """From a result's ids to those of a comparable result, or of its dataset after any renaming."""
+    """From a result's ids, in order, to those of a comparable result or of its renamed dataset."""
     if isinstance(other, Dataset):
         nothing = {"": dict.fromkeys((recording.id for recording in other.recordings), ())}
-        second = recordings_of(other), count_all(other, nothing, result.rule)
+        recordings, counts = recordings_of(other), count_all(other, nothing, result.rule)
     else:
-        second = other.recordings, other.arrays
-    ours, theirs = (
-        recordings["recording"].iloc[recording_order(recordings, counts)].tolist()
-        for recordings, counts in ((result.recordings, result.arrays), second)
-    )
-    return dict(zip(ours, theirs, strict=True))
+        recordings, counts = other.recordings, other.arrays
+    ours = result.recordings["recording"].iloc[recording_order(result.recordings, result.arrays)]
+    theirs = recordings["recording"].iloc[recording_order(recordings, counts)]
+    pairs = dict(zip(ours.tolist(), theirs.tolist(), strict=True))
+    return {id_: pairs[id_] for id_ in result.recordings["recording"].tolist()}
 
 
 def _other_dataset(result: Result, recordings: pd.DataFrame, annotated: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from breathbench.core.errors import InputError
 from breathbench.dataset.discovery import NotDownloadedError
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import scored_part
-from breathbench.results.comparing import paired_recordings, require_dataset
+from breathbench.results.comparing import recordings_by_id, require_dataset
 from breathbench.results.model import Location, Result
 
 
@@ -45,6 +45,4 @@ def scored_recordings(
     result: Result, instead: Dataset | str | Path | None = None
 ) -> dict[str, Recording]:
     """The audio, labels and manifest row of each of a result's ids, even after a renaming."""
-    dataset = scored_dataset(result, instead)
-    by_id = {recording.id: recording for recording in dataset.recordings}
-    return {id_: by_id[now] for id_, now in paired_recordings(result, dataset).items()}
+    return recordings_by_id(result, scored_dataset(result, instead))

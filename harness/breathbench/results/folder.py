@@ -2,28 +2,25 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, listing
-from breathbench.core.segments import Segment
+from breathbench.core.segments import BREATH, MICROSECONDS, SPEECH, Segment
 from breathbench.files import escaping, guard
 from breathbench.files.storage import atomic_write, digest, read_versioned, to_json, writing
 from breathbench.files.transaction import recover
 from breathbench.labels.writing import format_table
 from breathbench.results import paths
 from breathbench.results.caveats import Caveats
-from breathbench.results.migration import from_format_1
-from breathbench.results.model import DatasetInfo, Result, SegmenterInfo, Setup
+from breathbench.results.model import FORMAT, Header, Result
 from breathbench.results.records import format_records
-from breathbench.scoring.counts import COLUMNS
-from breathbench.scoring.rule import Rule
+from breathbench.scoring.counts import COLUMNS, Counts
 
-FORMAT = 2
 RESULT_FILE = "result.json"
 
 _TABLES = ("recordings", "counts", "all_speech", "scores", "timings", "precision_recall")
@@ -33,22 +30,6 @@ _DECIMALS: tuple[str, ...] = ("value", "std", "start", "end", "threshold", "prec
 _DECIMALS += ("average_precision",)
 _COLUMNS = {*_TEXT, *_DECIMALS, *COLUMNS, *vars(Caveats()), "duration", "audio_seconds", "seconds"}
 _PREDICTION = re.compile(r".*,(,,|\d+\.\d{6},\d+\.\d{6},\w+)")
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Header:
-    """result.json. Besides the format, its fields are the `Result`'s."""
-
-    format: int = FORMAT
-    dataset: DatasetInfo
-    setup: Setup
-    rule: Rule
-    classes: tuple[str, ...] = ()
-    kept_slivers: bool = False
-    segmenters: list[SegmenterInfo]
-
-
-_IN_HEADER = [field.name for field in fields(_Header) if field.name != "format"]
 
 
 def check_destination(folder: Path, segmenters: Iterable[str] = ()) -> None:
@@ -68,7 +49,7 @@ def save_result(result: Result, folder: str | Path) -> None:
     check_destination(folder)
     earlier, inputs = _own_files(folder), {info.label_files for info in result.segmenters}
     stale = [file for file in earlier if inputs.isdisjoint([folder / file, (folder / file).parent])]
-    header = _Header(**{name: getattr(result, name) for name in _IN_HEADER})
+    header = Header(**{field.name: getattr(result, field.name) for field in fields(Header)})
     with guard.OutputFolder(folder, unrecorded=earlier).replacing(remove=stale) as staged:
         atomic_write(staged / RESULT_FILE, to_json(header, partial(paths.encode, folder)))
         for name in _TABLES:
@@ -102,10 +83,8 @@ def load_result(folder: str | Path) -> Result:
             if tables[name]["recording"].tolist() != ids * (len(classes) * copies) or not classes:
                 raise ValueError(f"{name}.csv does not have each recording's rows, in order")
         predictions = {n: _read_predictions(folder / _predictions_file(n), ids) for n in names}
-        stored: dict[str, Any] = {name: getattr(header, name) for name in _IN_HEADER}
-        stored.update(tables, predictions=predictions)
-        result = Result(**stored)
-        return from_format_1(result) if header.format == 1 else result
+        result = Result(**vars(header), **tables, predictions=predictions)
+        return _from_format_1(result) if header.format == 1 else result
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{folder} is damaged ({error}). Restore it or run it again.") from error
 
@@ -130,7 +109,7 @@ def _predictions_file(segmenter: str) -> str:
     return f"predictions/{file_name(segmenter)}.csv"
 
 
-def _tables(folder: Path, header: _Header) -> Sequence[str]:
+def _tables(folder: Path, header: Header) -> Sequence[str]:
     """Format 1 had no curves, and no score depends on them."""
     curves = header.format > 1 and (folder / f"{_TABLES[-1]}.csv").exists()
     return _TABLES if curves else _TABLES[:-1]
@@ -156,17 +135,14 @@ def _own_files(folder: Path) -> list[str]:
     return own
 
 
-def _read_header(folder: Path) -> _Header:
+def _read_header(folder: Path) -> Header:
     decode = partial(paths.decode, folder)
-    header = read_versioned(folder / RESULT_FILE, _Header, FORMAT, lambda _, value: decode(value))
-    segmenters = [
-        replace(
-            segmenter,
-            given={key: decode(value) for key, value in segmenter.given.items()},
-            parameters={key: decode(value) for key, value in segmenter.parameters.items()},
-        )
-        for segmenter in header.segmenters
-    ]
+    header = read_versioned(folder / RESULT_FILE, Header, FORMAT, lambda _, value: decode(value))
+    segmenters = []
+    for info in header.segmenters:  # parameters have no declared types, so their paths are left
+        given = {key: decode(value) for key, value in info.given.items()}
+        parameters = {key: decode(value) for key, value in info.parameters.items()}
+        segmenters.append(replace(info, given=given, parameters=parameters))
     return replace(header, segmenters=segmenters)
 
 
@@ -197,3 +173,17 @@ def _read_predictions(path: Path, ids: list[str]) -> Mapping[str, Sequence[Segme
     for recording, segment in zip(table["recording"].tolist(), segments, strict=True):
         predictions[recording].append(segment)
     return predictions
+
+
+def _from_format_1(result: Result) -> Result:
+    """Format 1 knew two classes, kept slivers, and did not notice a segmenter's own output."""
+    # Its labels are not at hand, but three events that agree to the microsecond are no accident.
+    copied = (result.arrays.agreeing(within=0) >= 3).sum(axis=1).tolist()
+    segmenters = [replace(i, own_output=n) for i, n in zip(result.segmenters, copied, strict=True)]
+    # Any ignored time shows in that it was cut from the prediction of all speech.
+    counts = Counts.from_table(result.all_speech, ())
+    scored = counts.columns["predicted_us"][0, counts.classes.index(SPEECH)]
+    whole = np.rint(result.recordings["duration"].to_numpy() * MICROSECONDS)
+    kept = not (whole - scored <= 1).all()  # the two were rounded separately
+    result = replace(result, segmenters=segmenters, classes=(BREATH, SPEECH), kept_slivers=kept)
+    return replace(result, format=FORMAT, scores=result.caveats.added_to(result.scores))

@@ -18,6 +18,8 @@ from breathbench.scoring.metrics import METRICS
 from breathbench.scoring.precision_recall import curve_table
 from breathbench.scoring.rule import Rule
 
+FORMAT = 2
+
 
 @dataclass(frozen=True, kw_only=True)
 class Location:
@@ -115,17 +117,28 @@ class SegmenterInfo:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Result:
+class Header:
+    """All of a result but its tables, as result.json holds it."""
+
+    format: int = FORMAT
+    dataset: DatasetInfo
+    setup: Setup
+    rule: Rule
+    # The classes that segmenters could return when it was made.
+    classes: tuple[str, ...] = CLASSES
+    # Its labels have ignored time, and it was scored before slivers beside that were dropped.
+    kept_slivers: bool = False
+    segmenters: list[SegmenterInfo]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result(Header):
     """A run in memory. `save_result` and `load_result` keep it as a folder.
 
     `scores` is what `run` returns, and `predictions[segmenter][recording]` has the segments, in
     seconds. The other tables are those of the folder, which docs/running.md describes.
     """
 
-    dataset: DatasetInfo
-    setup: Setup
-    rule: Rule
-    segmenters: list[SegmenterInfo]
     # recording, speaker ("" if unknown), duration, fingerprint
     recordings: pd.DataFrame
     # Segmenter -> recording -> segments
@@ -140,10 +153,6 @@ class Result:
     # segmenter, label, threshold, precision, recall, average_precision: of time, for the
     # segmenters that give probabilities.
     precision_recall: pd.DataFrame = field(default_factory=curve_table)
-    # The classes that segmenters could return when it was made.
-    classes: tuple[str, ...] = CLASSES
-    # Its labels have ignored time, and it was scored before slivers beside that were dropped.
-    kept_slivers: bool = False
 
     def __repr__(self) -> str:
         names = listing(info.name + self.caveats.marks(info.name) for info in self.segmenters)
@@ -155,10 +164,11 @@ class Result:
 
     @property
     def caveats(self) -> Caveats:
+        slivers = ", slivers kept as in 0.1.0" if self.kept_slivers else ""
         return Caveats().about(
             self.dataset,
             dataset=self.dataset.name,
-            rule=f"{self.rule}{', slivers kept as in 0.1.0' * self.kept_slivers}",
+            rule=f"{self.rule}{slivers}",
             split=self.setup.split or "",
             condition=str(self.setup.condition or ""),
             failures={info.name: len(info.failures) for info in self.segmenters},
