@@ -7,42 +7,26 @@ import msgspec
 
 from breathbench.core.parameters import shown
 from breathbench.drift.report import Change
-from breathbench.results.model import SegmenterInfo, Setup, Tuning
+from breathbench.results.model import SegmenterInfo, Setup
 
 _ASKED = ("seed", "train", "folds", "adapt", "tune", "budget", "metric", "label")
 
 
-def own_changes(old: SegmenterInfo, new: SegmenterInfo) -> list[Change]:
-    """Changes to the segmenter itself, as against the libraries around it."""
-    before, after = (
-        {f"parameter {key}": _text(value) for key, value in info.parameters.items()}
-        | {
-            "code": (info.code or "")[:12],
-            "weights": (info.weights or "")[:12],
-            "training data": "; ".join(info.training_data),
-        }
-        | _tuned(info.tuning)
-        for info in (old, new)
-    )
-    return changes(before, after)
+def makeup(info: SegmenterInfo) -> dict[str, str]:
+    """The segmenter itself, as against the libraries around it."""
+    parts = {f"parameter {key}": _text(value) for key, value in info.parameters.items()}
+    parts["code"], parts["weights"] = (info.code or "")[:12], (info.weights or "")[:12]
+    parts["training data"] = "; ".join(info.training_data)
+    if tuning := info.tuning:
+        parts |= {f"range of {name}": values for name, values in tuning.ranges.items()}
+        for name in tuning.ranges:
+            parts[f"tuned {name}"] = ", ".join(_text(c.get(name, "default")) for c in tuning.chosen)
+    return parts
 
 
-def _tuned(tuning: Tuning | None) -> dict[str, str]:
-    if tuning is None:
-        return {}
-    return {f"range of {name}": values for name, values in tuning.ranges.items()} | {
-        f"tuned {name}": ", ".join(_text(each.get(name, "default")) for each in tuning.chosen)
-        for name in tuning.ranges
-    }
-
-
-def setup_changes(old: Setup, new: Setup) -> list[Change]:
-    before, after = (
-        {key: _text(getattr(setup, key)) for key in _ASKED}
-        | {"unlabelled": _text((at := setup.unlabelled) and (at.registered or at.folder))}
-        for setup in (old, new)
-    )
-    return changes(before, after)
+def asked(setup: Setup) -> dict[str, str]:
+    place = setup.unlabelled and (setup.unlabelled.registered or setup.unlabelled.folder)
+    return {key: _text(getattr(setup, key)) for key in _ASKED} | {"unlabelled": _text(place)}
 
 
 def changes(old: Mapping[str, str], new: Mapping[str, str], prefix: str = "") -> list[Change]:

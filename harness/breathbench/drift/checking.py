@@ -53,10 +53,10 @@ def check(
     if new is None:
         rows = [SegmenterReport(info.name, vanished=lost[info.name]) for info in old.segmenters]
         report = DriftReport(old.rule, old.caveats, rows, [], None)
+    elif reason := difference(old, new):
+        raise InputError(f"Not comparable: {reason}")
     else:
-        if reason := difference(old, new):
-            raise InputError(f"Not comparable: {reason}")
-        report = Comparison(old, new, limits).report(lost, accept_improvements=accept_improvements)
+        report = Comparison(old, new, limits, accept_improvements).report(lost)
     if accept and not isinstance(baseline, Result):
         return _accepted(report, Path(baseline))
     return report

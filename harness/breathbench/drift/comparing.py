@@ -1,93 +1,84 @@
-"""From two results to a report."""
+"""From two results of the same recordings, under the same rule, to a report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from math import isnan, nan
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, by_reason, listing
-from breathbench.core.segments import CLASSES
-from breathbench.drift import causes, differences
-from breathbench.drift.config import DriftConfig
-from breathbench.drift.movement import Movement
-from breathbench.drift.report import DriftReport, SegmenterReport
-from breathbench.results.comparing import paired_recordings
+from breathbench.drift.causes import asked, changes, makeup
+from breathbench.drift.config import BOUNDARY_SHIFT, DriftConfig
+from breathbench.drift.movement import ROUNDING, Movement
+from breathbench.drift.report import Difference, DriftReport, SegmenterReport, Verdict
 from breathbench.results.model import Result, SegmenterInfo
-from breathbench.scoring.counts import Counts
-from breathbench.scoring.events import Integers
+from breathbench.scoring.counts import OVERALL
+from breathbench.scoring.metrics import METRICS
 from breathbench.scoring.scores import scores_from_counts
 
+# (label, metric) -> value
+Values: TypeAlias = dict[tuple[str, str], float]
 
+_DEVIATION = " std"
+
+
+@dataclass(frozen=True)
 class Comparison:
-    """Two results of the same recordings under the same rule."""
+    baseline: Result
+    candidate: Result
+    config: DriftConfig
+    accept_improvements: bool
 
-    def __init__(self, baseline: Result, candidate: Result, config: DriftConfig) -> None:
-        self._baseline, self._candidate, self._config = baseline, candidate, config
-        pairs = paired_recordings(baseline, candidate)
-        self._ids = {id_: pairs[id_] for id_ in baseline.recordings["recording"]}
-        self._rows = pd.Index(candidate.recordings["recording"]).get_indexer(
-            pd.Index(self._ids.values())
-        )
-        self._classes = [c for c in CLASSES if c in baseline.classes and c in candidate.classes]
-
-    def report(self, lost: Mapping[str, str], *, accept_improvements: bool) -> DriftReport:
+    def report(self, lost: Mapping[str, str]) -> DriftReport:
         """`lost` says why segmenters are not in the candidate."""
-        baseline, candidate = self._baseline, self._candidate
+        baseline, candidate = self.baseline, self.candidate
         pairs = _paired_segmenters(baseline.segmenters, candidate.segmenters)
         rows = [
-            self._compare(old, pairs[old.name], accept_improvements)
+            self._compare(old, pairs[old.name])
             if old.name in pairs
             else SegmenterReport(old.name, vanished=lost.get(old.name, "not in the candidate."))
             for old in baseline.segmenters
         ]
-        rows += [
-            SegmenterReport(
-                new.name, _failures(new.failures), notes=["New: the baseline does not have it."]
-            )
-            for new in candidate.segmenters
-            if new.name not in {partner.name for partner in pairs.values()}
-        ]
-        changes = causes.setup_changes(baseline.setup, candidate.setup)
+        for new in candidate.segmenters:
+            if new not in pairs.values():
+                notes = ["New: the baseline does not have it."]
+                rows.append(SegmenterReport(new.name, _failures(new.failures), notes=notes))
         own_output = {**candidate.caveats.own_output}
         own_output |= {name: n for name, n in baseline.caveats.own_output.items() if n}
         caveats = replace(baseline.caveats, failures={}, own_output=own_output)
-        return DriftReport(baseline.rule, caveats, rows, changes, candidate)
+        of_run = changes(asked(baseline.setup), asked(candidate.setup))
+        return DriftReport(baseline.rule, caveats, rows, of_run, candidate)
 
-    def _compare(self, old: SegmenterInfo, new: SegmenterInfo, lenient: bool) -> SegmenterReport:
-        baseline, candidate, ids = self._baseline, self._candidate, self._ids
-        movement = Movement(
-            {id_: baseline.predictions[old.name][id_] for id_ in ids},
-            {id_: candidate.predictions[new.name][ids[id_]] for id_ in ids},
-            self._classes,
-            baseline.rule.keep_touching,
-        )
-        theirs = candidate.arrays.of_segmenter(new.name).of_recordings(self._rows)
-        counts = Counts.joined([baseline.arrays.of_segmenter(old.name), theirs])
-        relabelled = movement.relabelled()
-        tolerance = partial(self._config.tolerance, old.name)
+    def _compare(self, old: SegmenterInfo, new: SegmenterInfo) -> SegmenterReport:
+        movement = Movement(self.baseline, old.name, self.candidate, new.name)
         notes = [f"Compared with {new.name}."] if new.name != old.name else []
-        notes += self._unshared_classes(old.name, new.name)
-
-        edits = causes.own_changes(old, new)
-        unchanged = old.code and not edits
-        if jittered := movement.jittered(self._config.jitter) if unchanged else 0:
+        for label in movement.uncompared:
+            notes.append(
+                f"Its {label} events are not compared: the older result was made before {label} "
+                "was a class. `--accept` or a new baseline will cover them."
+            )
+        edits = changes(makeup(old), makeup(new))
+        jittered = movement.jittered(self.config.jitter) if old.code and not edits else 0
+        if jittered:
             notes.append(f"Boundaries that moved as rounding can move them: {jittered}.")
-            excused = self._effect(counts, relabelled)
-            found = []
-        else:
-            excused, found = {}, list(differences.boundary_differences(movement, tolerance))
-        before, after = _stored(baseline, old.name), _stored(candidate, new.name)
+
+        # Not computed again from the counts, which would hide a change in the scorer.
+        before = _values(self.baseline.scores, old.name)
+        after = _values(self.candidate.scores, new.name)
         old_metrics, new_metrics = ({metric for _, metric in side} for side in (before, after))
         if old_metrics.isdisjoint(new_metrics):
             raise InputError(f"Not comparable: the two results share no score of {old.name}.")
         if unshared := sorted(old_metrics ^ new_metrics):
             notes.append(f"Not compared, since only one result has them: {listing(unshared)}.")
-        changed = differences.score_differences(before, after, tolerance, excused)
-        unscored = {*baseline.classes} ^ {*candidate.classes}
-        found += [d for d in changed if d.metric not in unshared and d.label not in unscored]
+        unscored = {*self.baseline.classes} ^ {*self.candidate.classes}
+        found = self._differences(old.name, before, after, movement, excuse=jittered > 0)
+        found = [
+            each for each in found if each.metric not in unshared and each.label not in unscored
+        ]
 
+        ids = movement.ids
         failing = {id_: new.failures[ids[id_]] for id_ in ids if ids[id_] in new.failures}
         if still := [id_ for id_ in failing if id_ in old.failures]:
             notes.append(f"Fails on {listing(still, 5)}, as in the baseline.")
@@ -96,34 +87,33 @@ class Comparison:
         return SegmenterReport(
             old.name,
             _failures({id_: why for id_, why in failing.items() if id_ not in old.failures}),
-            differences.with_improvements_accepted(found) if lenient else found,
-            differences.movers(counts, list(ids), relabelled),
-            edits + causes.changes(old.versions, new.versions, "version of "),
+            _with_improvements_accepted(found) if self.accept_improvements else found,
+            movement.movers(),
+            edits + changes(old.versions, new.versions, "version of "),
             notes,
         )
 
-    def _unshared_classes(self, old: str, new: str) -> list[str]:
-        """A result from before a class existed says nothing of it, so its events are no drift."""
-        sides = self._baseline.predictions[old], self._candidate.predictions[new]
-        labels = {segment.label for side in sides for found in side.values() for segment in found}
-        return [
-            f"Its {label} events are not compared: the older result was made before {label} was "
-            "a class. `--accept` or a new baseline will cover them."
-            for label in CLASSES
-            if label in labels and label not in self._classes
-        ]
-
-    def _effect(self, counts: Counts, relabelled: Integers) -> differences.Values:
-        """What the relabelled recordings' new counts do to the scores. Any other change remains."""
-        columns = {name: np.where(relabelled, c, c[1]) for name, c in counts.columns.items()}
-        both = replace(counts, segmenters=["undone", "new"], columns=columns)
-        undone, new = (
-            differences.score_values(
-                scores_from_counts(both.of_segmenter(name), self._baseline.rule)
-            )
-            for name in both.segmenters
-        )
-        return {key: new[key] - undone[key] for key in new}
+    def _differences(
+        self, name: str, before: Values, after: Values, movement: Movement, excuse: bool
+    ) -> list[Difference]:
+        """The scores, and the shifts of boundaries, that are beyond their tolerances."""
+        excused: Values = {}
+        if excuse:  # only what the moved boundaries do to the scores: any other change remains
+            scores = scores_from_counts(movement.undone(), self.baseline.rule)
+            undone = _values(scores, "undone")
+            excused = {key: value - undone[key] for key, value in _values(scores, "new").items()}
+        else:
+            shifts = {(label, BOUNDARY_SHIFT): shift for label, shift in movement.shifts().items()}
+            before, after = dict.fromkeys(shifts, 0.0) | before, shifts | after
+        found = []
+        for key in before | after:
+            (label, metric), old, new = key, before.get(key, nan), after.get(key, nan)
+            limit = self.config.tolerance(name, metric.removesuffix(_DEVIATION))
+            change = new - old - np.nan_to_num(excused.get(key, 0.0))
+            if isnan(old) != isnan(new) or abs(change) > limit + ROUNDING:
+                verdict = _verdict(metric, old, new)
+                found.append(Difference(label, metric, old, new, new - old, limit, verdict))
+        return found
 
 
 def _paired_segmenters(
@@ -141,9 +131,33 @@ def _paired_segmenters(
     return pairs
 
 
-def _stored(result: Result, name: str) -> differences.Values:
-    """Not computed again from the counts, which would hide a change in the scorer."""
-    return differences.score_values(result.scores[result.scores["segmenter"] == name])
+def _values(scores: pd.DataFrame, segmenter: str) -> Values:
+    """A segmenter's scores, with their deviations where the rule has them."""
+    rows = scores[scores["segmenter"] == segmenter].to_dict("records")
+    values = {(row["label"], row["metric"]): float(row["value"]) for row in rows}
+    if "std" in scores:
+        values |= {(row["label"], row["metric"] + _DEVIATION): float(row["std"]) for row in rows}
+    return values
+
+
+def _verdict(metric: str, old: float, new: float) -> Verdict:
+    if isnan(new):
+        return "undefined"
+    if metric not in METRICS:
+        return "moved"
+    gain = METRICS[metric].merit(new) - METRICS[metric].merit(old)
+    if abs(gain) <= ROUNDING:  # a bias that changed its sign
+        return "moved"
+    return "worse" if gain < 0 else "better"
+
+
+def _with_improvements_accepted(found: list[Difference]) -> list[Difference]:
+    """What has no direction passes too, if it comes with a gain and with no loss."""
+    # Two classes' biases cancel in their mean, so a gain in one can look like a loss there.
+    mean_biases = [(OVERALL, name, "worse") for name in METRICS if METRICS[name].best == "zero"]
+    verdicts = {d.verdict for d in found if (d.label, d.metric, d.verdict) not in mean_biases}
+    only_gains = verdicts - {"moved"} == {"better"}
+    return [replace(each, accepted=only_gains or each.verdict == "better") for each in found]
 
 
 def _failures(failures: Mapping[str, str]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from math import isnan
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import msgspec
 
@@ -13,63 +13,62 @@ from breathbench.drift.report import Change, Difference, DriftReport, SegmenterR
 from breathbench.files import escaping
 from breathbench.reports.tables import Table
 
-_FORMATS = ("table", "markdown", "junit", "json")
 _MOST_MOVERS = 5
+_SHIFT = f"{BOUNDARY_SHIFT}: the mean seconds by which its boundaries moved."
 _NOT_XML = re.compile("[^\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def format_drift(report: DriftReport, format: str = "table") -> str:
     """A report as `table`, `markdown`, `junit` or `json`."""
-    if format not in _FORMATS:
-        raise unknown("format", format, _FORMATS)
+    if format in ("table", "markdown"):
+        return "\n\n".join(table.render(format) for table in _tables(report)) + "\n"
+    if format == "junit":
+        return _junit(report) + "\n"
     if format == "json":
         return _json(report) + "\n"
-    return (_junit(report) if format == "junit" else _page(report, format)) + "\n"
+    raise unknown("format", format, ["table", "markdown", "junit", "json"])
 
 
-def _page(report: DriftReport, format: str) -> str:
+def _tables(report: DriftReport) -> Iterator[Table]:
     drifted = [segmenter.name for segmenter in report.segmenters if segmenter.drifted]
-    verdict = f"Drift in {listing(drifted)}" if drifted else "No drift"
     remarks = [f"{each.name}: {line}" for each in report.segmenters for line in _remarks(each)]
-    summary = Table(
-        verdict,
+    yield Table(
+        f"Drift in {listing(drifted)}" if drifted else "No drift",
         ["segmenter", "verdict", "better", "worse", "other", "recordings changed"],
         [_summary(segmenter) for segmenter in report.segmenters],
-        [*remarks, *["The candidate is now the baseline."] * report.accepted],
+        [*remarks, "The candidate is now the baseline."] if report.accepted else remarks,
         text_columns=2,
         caveats=report.caveats,
     )
-    tables = [summary, *(table for each in report.segmenters for table in _details(each, report))]
-    tables += _causes(report.segmenters, report.changes)
-    return "\n\n".join(table.render(format) for table in tables)
+    for segmenter in report.segmenters:
+        yield from _details(segmenter, report)
+    yield from _causes(report.segmenters, report.changes)
 
 
 def _junit(report: DriftReport) -> str:
-    suite = ElementTree.Element(
-        "testsuite",
-        name=_xml(f"breathbench check on {report.caveats.data}"),
-        tests=str(len(report.segmenters)),
-        failures=str(sum(segmenter.drifted for segmenter in report.segmenters)),
-        errors="0",
-    )
+    root = Element("testsuites")
+    tests, failures = len(report.segmenters), sum(each.drifted for each in report.segmenters)
+    title = f"breathbench check on {report.caveats.data}"
+    suite = _add(root, "testsuite", name=title, tests=tests, failures=failures, errors=0)
     for each in report.segmenters:
-        case = ElementTree.SubElement(
-            suite, "testcase", classname="breathbench.drift", name=_xml(each.name)
-        )
+        case = _add(suite, "testcase", classname="breathbench.drift", name=each.name)
         tables = [*_details(each, report), *_causes([each], report.changes)]
-        remarks = map(escaping.plain, [*_remarks(each), *report.caveats.notes * (not tables)])
-        parts = [*remarks, *(table.render("table") for table in tables)]
-        text = _xml("\n\n".join(parts))
+        remarks = _remarks(each) + ([] if tables else report.caveats.notes)
+        text = "\n\n".join([*map(escaping.plain, remarks), *(t.render("table") for t in tables)])
         if each.drifted:
-            message = _xml(f"{each.name}: {_status(each)}")
-            ElementTree.SubElement(case, "failure", message=message).text = text
+            _add(case, "failure", text, message=f"{each.name}: {_status(each)}")
         elif text:
-            ElementTree.SubElement(case, "system-out").text = text
-    root = ElementTree.Element("testsuites")
-    root.append(suite)
-    ElementTree.indent(root)
+            _add(case, "system-out", text)
+    indent(root)
     # ASCII that declares no encoding stays valid when PowerShell saves it as UTF-16.
-    return str(ElementTree.tostring(root, "us-ascii", xml_declaration=False), "ascii")
+    return str(tostring(root, "us-ascii", xml_declaration=False), "ascii")
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: object) -> Element:
+    """With a space for each character that XML cannot hold."""
+    child = SubElement(parent, tag, {k: _NOT_XML.sub(" ", str(v)) for k, v in attributes.items()})
+    child.text = _NOT_XML.sub(" ", text)
+    return child
 
 
 def _json(report: DriftReport) -> str:
@@ -114,7 +113,7 @@ def _details(segmenter: SegmenterReport, report: DriftReport) -> Iterator[Table]
             f"{segmenter.name}: values beyond their tolerance",
             ["class", "metric", "verdict", "old", "new", "difference", "tolerance"],
             [_difference(each) for each in segmenter.differences],
-            [f"{BOUNDARY_SHIFT}: the mean seconds by which its boundaries moved."] * shifted,
+            [_SHIFT] if shifted else [],
             text_columns=3,
             caveats=report.caveats,
         )
@@ -133,15 +132,10 @@ def _details(segmenter: SegmenterReport, report: DriftReport) -> Iterator[Table]
 
 def _difference(each: Difference) -> list[str]:
     style = "+.4f" if abs(each.difference) >= 1e-4 else "+.1e"  # never zeros alone
-    return [
-        each.label,
-        each.metric,
-        each.verdict + ", accepted" * each.accepted,
-        _number(each.old),
-        _number(each.new),
-        "-" if isnan(each.difference) else format(each.difference, style),
-        f"{each.tolerance:g}",
-    ]
+    change = "-" if isnan(each.difference) else format(each.difference, style)
+    verdict = f"{each.verdict}, accepted" if each.accepted else each.verdict
+    old, new = _number(each.old), _number(each.new)
+    return [each.label, each.metric, verdict, old, new, change, f"{each.tolerance:g}"]
 
 
 def _causes(segmenters: Sequence[SegmenterReport], of_run: list[Change]) -> list[Table]:
@@ -157,7 +151,3 @@ def _causes(segmenters: Sequence[SegmenterReport], of_run: list[Change]) -> list
 
 def _number(value: float) -> str:
     return "-" if isnan(value) else f"{value:z.4f}"
-
-
-def _xml(text: str) -> str:
-    return _NOT_XML.sub(" ", text)

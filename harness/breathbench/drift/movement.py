@@ -1,47 +1,59 @@
-"""How a segmenter's output moved. No reference is involved, so no two moves can cancel."""
+"""How a segmenter's output moved between two results of the same recordings."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from breathbench.core.segments import MICROSECONDS, Segment
+from breathbench.core.segments import CLASSES, MICROSECONDS
 from breathbench.drift.config import Jitter
-from breathbench.scoring.events import Integers, events_by_label, nearest
+from breathbench.drift.report import Mover
+from breathbench.results.comparing import paired_recordings
+from breathbench.results.model import Result
+from breathbench.scoring.counts import Counts
+from breathbench.scoring.events import events_by_label, nearest
+from breathbench.scoring.metrics import METRICS
 
+# So that a difference exactly at its tolerance passes, and a sum's last bit is never drift.
+ROUNDING = 1e-9
 # A boundary with no counterpart this near, in microseconds, counts as having moved this far.
 _REACH = 100_000
 
 
 class Movement:
-    """From one set of predictions to another, for the same recordings in the same order."""
+    """From the segmenter `old` of the baseline to `new` of the candidate."""
 
-    def __init__(
-        self,
-        old: Mapping[str, Iterable[Segment]],
-        new: Mapping[str, Iterable[Segment]],
-        classes: Sequence[str],
-        keep_touching: bool,
-    ) -> None:
-        before, after = events_by_label(old, keep_touching), events_by_label(new, keep_touching)
-        self._events = {label: (before[label], after[label]) for label in classes}
-        self.classes, self._size = classes, len(old)
+    def __init__(self, baseline: Result, old: str, candidate: Result, new: str) -> None:
+        # From the baseline's ids to the candidate's. Everything here is in this order.
+        self.ids = ids = paired_recordings(baseline, candidate)
+        rows = pd.Index(candidate.recordings["recording"]).get_indexer(pd.Index(ids.values()))
+        theirs = candidate.arrays.of_segmenter(new).of_recordings(rows)
+        self._counts = Counts.joined([baseline.arrays.of_segmenter(old), theirs])
+        apart = baseline.rule.keep_touching
+        before = events_by_label({id_: baseline.predictions[old][id_] for id_ in ids}, apart)
+        after = events_by_label({id_: candidate.predictions[new][ids[id_]] for id_ in ids}, apart)
+        # A result from before a class existed says nothing of it, so its events are no drift.
+        shared = [c for c in CLASSES if c in baseline.classes and c in candidate.classes]
+        found = [c for c in CLASSES if before[c].starts.size or after[c].starts.size]
+        self.uncompared = [label for label in found if label not in shared]
+        self._events = {label: (before[label], after[label]) for label in shared}
+        # For each recording, the microseconds that joined or left a class.
+        self._relabelled = np.zeros(len(ids))
+        for one, other in self._events.values():
+            for piece in (one.without(other), other.without(one)):
+                self._relabelled += np.bincount(piece.recordings, piece.lengths, len(ids))
 
-    def shift(self, label: str) -> float:
-        """Mean seconds from each onset and offset to the nearest of its kind on the other side."""
-        distances = np.concatenate(
-            [
-                nearest(times, others).clip(max=_REACH)
-                for old, new in zip(*self._events[label], strict=True)
-                for times, others in ((old, new), (new, old))
-            ]
-        )
-        return float(distances.mean()) / MICROSECONDS if distances.size else 0.0
+    def shifts(self) -> dict[str, float]:
+        """Mean seconds from each onset and offset to the nearest of its kind on the other side.
 
-    def relabelled(self) -> Integers:
-        """For each recording, the microseconds that joined or left a class."""
-        pieces = [a.without(b) for pair in self._events.values() for a, b in (pair, pair[::-1])]
-        totals = [np.bincount(piece.recordings, piece.lengths, self._size) for piece in pieces]
-        return np.asarray(np.sum(totals, axis=0), np.int64)
+        No reference is involved, so no two moves can cancel.
+        """
+        shifts = {}
+        for label, (old, new) in self._events.items():
+            distances = np.concatenate([*map(nearest, old, new), *map(nearest, new, old)])
+            if distances.size:
+                shifts[label] = float(distances.clip(max=_REACH).mean()) / MICROSECONDS
+        return shifts
 
     def jittered(self, jitter: Jitter) -> int:
         """The number of boundaries that moved if `jitter` allows all that happened, or else 0."""
@@ -52,3 +64,24 @@ class Movement:
         moved = np.unique(old[old != new]).size
         few = moved <= jitter.share * np.unique(old).size
         return moved if few and (np.abs(new - old) <= jitter.seconds * MICROSECONDS).all() else 0
+
+    def undone(self) -> Counts:
+        """The `new` counts, and the same `undone`: with the old ones where time was relabelled."""
+        columns = {k: np.where(self._relabelled, c, c[1]) for k, c in self._counts.columns.items()}
+        return replace(self._counts, segmenters=["undone", "new"], columns=columns)
+
+    def movers(self) -> list[Mover]:
+        """The recordings that changed, those that changed most first."""
+        counts, ids, seconds = self._counts, list(self.ids), self._relabelled / MICROSECONDS
+        names = [(label, metric) for metric in METRICS for label in counts.classes]
+        values = [counts.blanked(metric.value(counts.columns)) for metric in METRICS.values()]
+        before, after = np.concatenate(values, axis=1)
+        changes = np.nan_to_num(np.abs(after - before))
+        largest = changes.max(axis=0)
+        found = []
+        for i in np.lexsort((-largest, -seconds)):
+            if seconds[i] or largest[i] > ROUNDING:
+                row = changes[:, i].argmax()
+                old, new = float(before[row, i]), float(after[row, i])
+                found.append(Mover(ids[i], float(seconds[i]), *names[row], old, new))
+        return found

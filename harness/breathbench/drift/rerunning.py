@@ -37,7 +37,11 @@ def rerun(
     with open_pool(options, RerunOptions) as pool:
         whole = open_location(baseline.dataset.location, options.get("dataset"))
         scored = scored_dataset(baseline, whole)
-        unlabelled = _unlabelled(baseline, options.get("unlabelled"))
+        unlabelled = options.get("unlabelled") or None
+        if setup.unlabelled:
+            unlabelled = open_location(setup.unlabelled, unlabelled, "--unlabelled")
+        elif unlabelled:
+            raise InputError("The baseline was made without --unlabelled. Leave it out.")
         label_files, lost = _label_files(baseline, options.get("predictions", {}))
 
         recorded = [info for info in baseline.segmenters if info.plugin]
@@ -51,39 +55,15 @@ def rerun(
         jobs = [_job(info) for info in recorded if info.name not in lost]
         if not jobs and not label_files:
             return None, lost
-        result = benchmark(
-            whole,
-            jobs,
-            predictions=label_files,
-            split=setup.split,
-            train=setup.train,
-            folds=setup.folds,
-            unlabelled=unlabelled,
-            adapt=setup.adapt,
-            condition=setup.condition,
-            seed=setup.seed,
-            tune=setup.tune,
-            metric=setup.metric,
-            label=setup.label,
-            budget=setup.budget,
-            **pool.options,
-            **asdict(baseline.rule),
-        )
-    return result, lost
+        # Each field of the setup and of the rule is a keyword of the same name.
+        again = vars(setup) | asdict(baseline.rule) | {"unlabelled": unlabelled}
+        return benchmark(whole, jobs, predictions=label_files, **again, **pool.options), lost
 
 
 def _job(info: SegmenterInfo) -> Job:
     """With only the parameters that the user set, so that a changed default shows."""
     name = info.name.removesuffix(TUNED) if info.tuning else info.name
     return Job(info.plugin or "", given=info.given, name=name)
-
-
-def _unlabelled(baseline: Result, instead: Dataset | str | Path | None) -> Dataset | None:
-    if (location := baseline.setup.unlabelled) is None:
-        if instead:
-            raise InputError("The baseline was made without --unlabelled. Leave it out.")
-        return None
-    return open_location(location, instead, "--unlabelled")
 
 
 def _label_files(
