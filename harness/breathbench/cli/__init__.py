@@ -21,6 +21,7 @@ from breathbench.plugins.worker import SHARED, shared_worker
 
 # Exit statuses. Scripts take 1 for drift or a failed segmenter, so nothing else may end with it.
 _FAILED, _BAD_INPUT, _UNEXPECTED, _CLOSED_PIPE = 1, 2, 3, 141
+_STOP_SIGNALS = [signal.SIGTERM] if sys.platform == "win32" else [signal.SIGTERM, signal.SIGHUP]
 
 
 class _Notes(logging.Handler):
@@ -86,8 +87,9 @@ def _command_line() -> Iterator[None]:
             )
     logger, notes = logging.getLogger("breathbench"), _Notes()
     logger.addHandler(notes)
-    # As an exception, so that half-written files are removed on the way out.
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Under nohup, a closed terminal is ignored.
+    heeded = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    usual = {number: signal.signal(number, _stop) for number in heeded}
     try:
         yield
     except (click.ClickException, click.exceptions.Exit):
@@ -104,8 +106,16 @@ def _command_line() -> Iterator[None]:
             _exit(_FAILED if isinstance(error, PluginError) else _BAD_INPUT, str(error))
         _exit(_UNEXPECTED, f"This is a fault in breathbench.\n{traceback.format_exc()}")
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        for number, handler in usual.items():
+            signal.signal(number, handler)
         logger.removeHandler(notes)
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    """End with an exception, so that half-written files are removed on the way out."""
+    if number != signal.SIGTERM:  # the shell and the system each report a closed terminal
+        signal.signal(number, signal.SIG_IGN)
+    raise SystemExit(128 + number)
 
 
 def _exit(status: int, message: str = "") -> NoReturn:

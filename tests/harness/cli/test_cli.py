@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -105,6 +106,30 @@ def test_an_unexpected_error_is_not_taken_for_drift(cli, monkeypatch, error, sta
 
     monkeypatch.setattr(breathbench, "check", check)
     assert cli("check", "baseline").exit_code == status
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGHUP")
+@pytest.mark.parametrize(("nohup", "status"), [(False, 129), (True, 2)])
+def test_a_closed_terminal_stops_a_command_once_but_not_under_nohup(
+    cli, monkeypatch, nohup, status
+):
+    cleaned = []
+
+    def check(**keywords):
+        try:
+            signal.raise_signal(signal.SIGHUP)
+            raise breathbench.InputError("It went on.")
+        finally:
+            signal.raise_signal(signal.SIGHUP)
+            cleaned.append(True)
+
+    monkeypatch.setattr(breathbench, "check", check)
+    usual = signal.signal(signal.SIGHUP, signal.SIG_IGN if nohup else lambda *_: None)
+    try:
+        assert cli("check", "baseline").exit_code == status
+    finally:
+        signal.signal(signal.SIGHUP, usual)
+    assert cleaned
 
 
 def test_each_execution_option_is_a_flag_and_a_keyword(cli):

@@ -267,3 +267,18 @@ def test_two_runs_share_a_cache(corpus, plugin, breath_f1):
     arguments = ["run", corpus, "--plugin", plugin("p"), "-s", "p", "--format", "json", "-j", 1]
     outputs = [process.communicate()[0] for process in [command(*arguments), command(*arguments)]]
     assert [breath_f1(output) for output in outputs] == [{"p": 1}] * 2
+
+
+@pytest.mark.skipif(WINDOWS, reason="Windows has no SIGHUP")
+def test_a_closed_terminal_leaves_no_half_trained_model(corpus, plugin, tmp_path):
+    body = f"def segment(self, samples): return []\n{STAGES['fit']}"
+    flags = ["--plugin", plugin("p", body, "TrainableSegmenter"), "--device", "cpu"]
+    usual = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    process = command("train", corpus, "-s", "p", "--out", out := tmp_path / "model", *flags)
+    signal.signal(signal.SIGHUP, usual)
+    wait_for((tmp_path / "calls").exists)
+    assert list(out.glob(".*.partial"))
+    process.send_signal(signal.SIGHUP)
+    process.communicate()
+    assert not list(out.iterdir())
+    assert process.returncode == 128 + signal.SIGHUP
