@@ -1,8 +1,9 @@
 """Public corpora, which are downloaded and prepared on first use.
 
 Each has one module, with its `CARD`, a `download(folder)` that fetches the raw corpus, and a
-`prepare(source, folder)` that makes a dataset from it or from the user's own copy. Every command
-imports them, so slow imports, and breathbench's readers and writers, load only inside functions.
+`prepare(source, folder)` that writes each recording, from that or from the user's own copy, and
+yields its row of the manifest. Every command imports these modules, so slow imports, and
+breathbench's readers and writers, load only inside functions.
 """
 
 import breathbench

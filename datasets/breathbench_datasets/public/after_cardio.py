@@ -9,15 +9,7 @@ from pathlib import Path
 import breathbench
 from breathbench import InputError, note, progress
 from breathbench_datasets.public.downloading import Remote, download_file
-from breathbench_datasets.public.files import (
-    Index,
-    find,
-    find_labels,
-    index,
-    only,
-    read_archive,
-    write_manifest,
-)
+from breathbench_datasets.public.files import Rows, Source, read_archive
 
 CARD = '''\
 name = "after-cardio"
@@ -67,17 +59,17 @@ def download(folder: Path) -> None:
         download_file(Remote(f"{AUDIO_FOLDER}/{stem}.wav"), folder, _check_audio)
 
 
-def prepare(source: Path, folder: Path) -> None:
-    files, rows = index(source), []
-    published = _labels(files)
+def prepare(source: Source, folder: Path) -> Rows:
+    names = filter(_LABEL_FILE.fullmatch, source.files)
+    published = {name: path.read_bytes() for name in names if (path := source.named(name))}
+    if labels_hash(published) != LABELS_HASH:
+        published = _archived_labels(source.find_labels(LABELS, _archived_labels))
     for stem in progress(_stems(published), "Checking recordings"):
         audio, labels, speaker = f"audio/{stem}.wav", f"labels/{stem}.txt", stem.split("_")[1]
-        _check_audio(file := find(files, Remote(f"{AUDIO_FOLDER}/{stem}.wav")))
+        _check_audio(file := source.find(Remote(f"{AUDIO_FOLDER}/{stem}.wav")))
         shutil.copyfile(file, folder / audio)
         (folder / labels).write_bytes(published[f"{stem}.txt"])
-        speaker = _SAME_PERSON.get(speaker, speaker)
-        rows.append({"audio": audio, "labels": labels, "speaker": speaker})
-    write_manifest(folder, rows)
+        yield {"audio": audio, "labels": labels, "speaker": _SAME_PERSON.get(speaker, speaker)}
     note(f"Left out, since the corpus has no audio for them: {', '.join(sorted(WITHOUT_AUDIO))}.")
 
 
@@ -99,14 +91,6 @@ def _check_audio(path: Path) -> None:
     # Programs that stream put a huge number there.
     if path.stat().st_size < stated < 0x7F000000:
         raise InputError(f"{path}: is cut off. Download it again.")
-
-
-def _labels(files: Index) -> dict[str, bytes]:
-    names = filter(_LABEL_FILE.fullmatch, files)
-    own = {name: path.read_bytes() for name in names if (path := only(files[name]))}
-    if labels_hash(own) == LABELS_HASH:
-        return own
-    return _archived_labels(find_labels(files, LABELS, _archived_labels))
 
 
 def _archived_labels(archive: Path) -> dict[str, bytes]:

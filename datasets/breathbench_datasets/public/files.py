@@ -1,9 +1,4 @@
-"""Reading a raw corpus, and writing a dataset's files.
-
-Raw files are found by name alone, since users unpack and arrange their copies as they like.
-"""
-
-from __future__ import annotations
+"""Reading a raw corpus, and writing a dataset's files."""
 
 import csv
 import io
@@ -14,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, TypeAlias
 
-from breathbench import SAMPLE_RATE, InputError, cache_folder, note, progress
+import breathbench
+from breathbench import SAMPLE_RATE, InputError, Segment, cache_folder, note, progress
 from breathbench_datasets.public.downloading import Check, Remote, download_file
 
 if TYPE_CHECKING:
@@ -25,68 +21,69 @@ if TYPE_CHECKING:
 DATA = Path(__file__).parent / "data"
 _LARGEST_MEMBER = 256 * 2**20
 
-Index: TypeAlias = dict[str, list[Path]]
+Pcm: TypeAlias = "NDArray[np.int16]"
+Row: TypeAlias = dict[str, str]
+Rows: TypeAlias = Iterator[Row]
 
 
-def index(source: Path) -> Index:
-    """The files in a folder, at any depth and through links, by name."""
-    files: Index = {} if source.is_dir() else {source.name: [source]}
-    seen: set[Path] = set()
-    for place, folders, names in os.walk(source, followlinks=True):
-        if (real := Path(place).resolve()) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        for name in names:
-            files.setdefault(unicodedata.normalize("NFC", name), []).append(Path(place, name))
-    return files
+class Source:
+    """A raw corpus. Its files are found by name alone, since users arrange copies as they like."""
 
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # By name, at any depth and through links.
+        self.files: dict[str, list[Path]] = {} if path.is_dir() else {path.name: [path]}
+        seen: set[Path] = set()
+        for place, folders, names in os.walk(path, followlinks=True):
+            if (real := Path(place).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            for name in names:
+                copies = self.files.setdefault(unicodedata.normalize("NFC", name), [])
+                copies.append(Path(place, name))
 
-def only(paths: Iterable[Path]) -> Path | None:
-    """One of several copies of a file."""
-    paths = sorted(paths)
-    if len(paths) > 1 and len({path.read_bytes() for path in paths}) > 1:
-        raise InputError(f"{', '.join(map(str, paths))} differ. Give --source only one of them.")
-    return paths[0] if paths else None
+    def named(self, name: str, folder: str | None = None) -> Path | None:
+        """The file of this name, if need be in a `folder` of that name. Its copies must agree."""
+        paths = sorted(p for p in self.files.get(name, ()) if folder in (None, p.parent.name))
+        if len(paths) > 1 and len({path.read_bytes() for path in paths}) > 1:
+            listed = ", ".join(map(str, paths))
+            raise InputError(f"{listed} differ. Give --source only one of them.")
+        return paths[0] if paths else None
 
+    def find(self, remote: Remote) -> Path:
+        """The verified copy of a published file. With --source, audio is never downloaded."""
+        if not (path := self.named(remote.name)):
+            raise InputError(
+                f"The copy in --source lacks {remote.name}, from {remote.url}. Give a folder that "
+                "holds the whole corpus, or leave --source out to download it."
+            )
+        if not remote.matches(path):
+            raise InputError(f"{path}: differs from {remote.url}. Download it again.")
+        return path
 
-def find(files: Index, remote: Remote) -> Path:
-    """The verified copy of a published file. With --source, audio is never downloaded."""
-    if not (path := only(files.get(remote.name, ()))):
-        raise InputError(
-            f"The copy in --source lacks {remote.name}, from {remote.url}. Give a folder that "
-            "holds the whole corpus, or leave --source out to download it."
-        )
-    if not remote.matches(path):
-        raise InputError(f"{path}: differs from {remote.url}. Download it again.")
-    return path
+    def find_labels(self, remote: Remote, check: Check | None = None) -> Path:
+        """A published file of labels, which is fetched if the copy lacks it."""
+        if remote.name in self.files:
+            return self.find(remote)
+        note(f"The copy in --source lacks the labels, so they come from {remote.url}.")
+        return download_file(remote, cache_folder("corpus-labels"), check)
 
-
-def find_labels(files: Index, remote: Remote, check: Check | None = None) -> Path:
-    """A published file of labels, which is fetched if the copy lacks it."""
-    if remote.name in files:
-        return find(files, remote)
-    note(f"The copy in --source lacks the labels, so they come from {remote.url}.")
-    return download_file(remote, cache_folder("corpus-labels"), check)
-
-
-def read_members(files: Index, archive: Remote, names: set[str]) -> Iterator[tuple[str, bytes]]:
-    """The files with these names, from an archive or from an unpacked copy of it."""
-    missing = set(names)
-    if archive.name not in files and names & files.keys():
-        found: Iterator[tuple[str, bytes]] = (
-            (n, path.read_bytes()) for n in sorted(names) if (path := only(files.get(n, ())))
-        )
-    else:
-        found = read_archive(find(files, archive), lambda path: path.name in missing)
-    for name, content in progress(found, f"Reading {archive.name}", len(names)):
-        missing.remove(name)
-        yield name, content
-    if missing:
-        raise InputError(
-            f"This copy of {archive.name} lacks {min(missing)}, and {len(missing)} of the "
-            f"{len(names)} files that are needed. Use a whole copy."
-        )
+    def read_members(self, archive: Remote, names: set[str]) -> Iterator[tuple[str, bytes]]:
+        """The files with these names, from an archive or from an unpacked copy of it."""
+        missing = set(names)
+        if archive.name in self.files or names.isdisjoint(self.files):
+            found = read_archive(self.find(archive), lambda path: path.name in missing)
+        else:
+            found = ((n, path.read_bytes()) for n in sorted(names) if (path := self.named(n)))
+        for name, content in progress(found, f"Reading {archive.name}", len(names)):
+            missing.remove(name)
+            yield name, content
+        if missing:
+            raise InputError(
+                f"This copy of {archive.name} lacks {min(missing)}, and {len(missing)} of the "
+                f"{len(names)} files that are needed. Use a whole copy."
+            )
 
 
 def read_archive(
@@ -110,21 +107,18 @@ def read_archive(
         raise InputError(f"{archive}: is damaged ({error}). Download it again.") from error
 
 
-def read_table(path: Path) -> list[dict[str, str]]:
+def read_table(path: Path) -> list[Row]:
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
-def write_manifest(folder: Path, rows: list[dict[str, str]]) -> None:
-    with (folder / "manifest.csv").open("w", encoding="utf-8", newline="") as file:
-        manifest = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        manifest.writeheader()
-        manifest.writerows(rows)
-
-
-def write_flac(path: Path, samples: NDArray[np.int16]) -> None:
+def write_recording(folder: Path, id: str, samples: Pcm, segments: Iterable[Segment]) -> Row:
+    """Write 16 kHz audio and its labels, and return their columns of the manifest."""
     import soundfile
 
+    row = {"audio": f"audio/{id}.flac", "labels": f"labels/{id}.txt"}
     # Through Python, so that a full disk is an OSError.
     soundfile.write(encoded := io.BytesIO(), samples, SAMPLE_RATE, "PCM_16", format="FLAC")
-    path.write_bytes(encoded.getvalue())
+    (folder / row["audio"]).write_bytes(encoded.getvalue())
+    breathbench.write_labels(folder / row["labels"], segments)
+    return row

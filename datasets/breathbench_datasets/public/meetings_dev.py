@@ -5,14 +5,7 @@ from pathlib import Path
 
 from breathbench import progress
 from breathbench_datasets.public.downloading import Remote, download_file
-from breathbench_datasets.public.files import (
-    DATA,
-    find,
-    find_labels,
-    index,
-    read_table,
-    write_manifest,
-)
+from breathbench_datasets.public.files import DATA, Rows, Source, read_table
 
 CARD = """\
 name = "meetings-dev"
@@ -27,28 +20,25 @@ labelled_by = "People (the AMI corpus), as speaker turns"
 """
 COST = "27 MB download"
 FOLDER = "https://raw.githubusercontent.com/pyannote/pyannote-audio/4.0.1/tests/data"
-_FILES = "meetings-dev/files.csv"
 
 
 def download(folder: Path) -> None:
-    for remote in progress(_remotes(), "Fetching recordings"):
+    for remote in progress(_groups(), "Fetching recordings"):
         download_file(remote, folder)
 
 
-def prepare(source: Path, folder: Path) -> None:
-    files, rows = index(source), []
-    for remote, row in zip(_remotes(), read_table(DATA / _FILES), strict=True):
+def prepare(source: Source, folder: Path) -> Rows:
+    for remote, group in _groups().items():
         if remote.name.endswith(".wav"):
             # One name tests pyannote's handling of accents, and its labels spell it without.
             audio = f"audio/{remote.name.replace('ñ', 'n')}"
-            shutil.copyfile(find(files, remote), folder / audio)
-            # Excerpts that have a person in common count as one speaker.
-            rows.append({"audio": audio, "speaker": row["group"]})
+            shutil.copyfile(source.find(remote), folder / audio)
+            yield {"audio": audio, "speaker": group}
         else:
-            shutil.copyfile(find_labels(files, remote), folder / "labels" / remote.name)
-    write_manifest(folder, rows)
+            shutil.copyfile(source.find_labels(remote), folder / "labels" / remote.name)
 
 
-def _remotes() -> list[Remote]:
-    rows = read_table(DATA / _FILES)
-    return [Remote(f"{FOLDER}/{row['file']}", f"sha256:{row['sha256']}") for row in rows]
+def _groups() -> dict[Remote, str]:
+    """Each file with its group. Excerpts that have a person in common count as one speaker."""
+    rows = read_table(DATA / "meetings-dev" / "files.csv")
+    return {Remote(f"{FOLDER}/{r['file']}", f"sha256:{r['sha256']}"): r["group"] for r in rows}

@@ -3,28 +3,13 @@
 `cuts.csv` lists each reading's pieces in order: seconds of one of that person's Coswara recordings.
 """
 
-from __future__ import annotations
-
 import hashlib
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import breathbench
 from breathbench import SAMPLE_RATE, InputError, Segment, note, progress
-from breathbench_datasets.public.files import (
-    DATA,
-    Index,
-    index,
-    only,
-    read_table,
-    write_flac,
-    write_manifest,
-)
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+from breathbench_datasets.public.files import DATA, Pcm, Rows, Source, read_table, write_recording
 
 CARD = '''\
 name = "phone-dev"
@@ -53,17 +38,13 @@ def download(folder: Path) -> None:
     raise InputError(f"phone-dev is spliced from your own copy of a Coswara batch.\n{_HOW}")
 
 
-def prepare(source: Path, folder: Path) -> None:
-    files, rows, content = index(source), [], hashlib.sha256()
+def prepare(source: Source, folder: Path) -> Rows:
+    content = hashlib.sha256()
     cuts = groupby(read_table(DATA / "phone-dev" / "cuts.csv"), lambda cut: cut["speaker"])
     for speaker, own in progress(cuts, "Splicing"):
-        samples, segments = _splice(files, speaker, list(own))
-        audio, labels = f"audio/{speaker}.flac", f"labels/{speaker}.txt"
-        write_flac(folder / audio, samples)
-        breathbench.write_labels(folder / labels, segments)
+        samples, segments = _splice(source, speaker, list(own))
         content.update(samples.astype("<i2").tobytes())
-        rows.append({"audio": audio, "labels": labels, "speaker": speaker})
-    write_manifest(folder, rows)
+        yield write_recording(folder, speaker, samples, segments) | {"speaker": speaker}
     if not content.hexdigest().startswith(SAMPLES_HASH):
         note(
             "These samples are not exactly those behind the published figures; another rounding "
@@ -71,13 +52,11 @@ def prepare(source: Path, folder: Path) -> None:
         )
 
 
-def _splice(
-    files: Index, speaker: str, cuts: list[dict[str, str]]
-) -> tuple[NDArray[np.int16], list[Segment]]:
+def _splice(source: Source, speaker: str, cuts: list[dict[str, str]]) -> tuple[Pcm, list[Segment]]:
     import numpy as np
 
     fade = np.linspace(0, 1, SAMPLE_RATE // 200)
-    tasks = {task: _read(files, speaker, task) for task in sorted({cut["task"] for cut in cuts})}
+    tasks = {task: _read(source, speaker, task) for task in sorted({cut["task"] for cut in cuts})}
     pieces, segments, at = [], [], 0
     # Touching pieces of one kind are one event.
     for kind, touching in groupby(cuts, lambda cut: cut["kind"]):
@@ -97,11 +76,9 @@ def _splice(
     return np.rint(np.concatenate(pieces)).astype(np.int16), segments
 
 
-def _read(files: Index, speaker: str, task: str) -> NDArray[np.int16]:
+def _read(source: Source, speaker: str, task: str) -> Pcm:
     """At 16 kHz and 16 bits, as the recordings were when the pieces were chosen."""
-    import numpy as np
-
-    if not (path := only(p for p in files.get(f"{task}.wav", ()) if p.parent.name == speaker)):
+    if not (path := source.named(f"{task}.wav", speaker)):
         raise InputError(f"The copy in --source lacks {speaker}/{task}.wav.\n{_HOW}")
-    scaled = np.rint(breathbench.read_audio(path, channel="mix") * 2**15)
-    return np.asarray(np.clip(scaled, -(2**15), 2**15 - 1), np.int16)
+    scaled = breathbench.read_audio(path, channel="mix") * 2**15
+    return scaled.round().clip(-(2**15), 2**15 - 1).astype("int16")

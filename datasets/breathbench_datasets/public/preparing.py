@@ -1,5 +1,6 @@
 """Preparing a corpus in the cache once, whichever run asks first."""
 
+import csv
 import hashlib
 import json
 import shutil
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from breathbench import Corpus, InputError, atomic_write, cache_folder, note
-from breathbench_datasets.public.files import DATA
+from breathbench_datasets.public.files import DATA, Rows, Source
 
 # Raise it when a recipe's output changes for a reason that its files in `DATA` do not show.
 _VERSION = 1
@@ -27,7 +28,7 @@ class Recipe(Protocol):
     COST: str
 
     def download(self, folder: Path) -> None: ...
-    def prepare(self, source: Path, folder: Path) -> None: ...
+    def prepare(self, source: Source, folder: Path) -> Rows: ...
 
 
 def as_corpus(recipe: Recipe) -> Corpus:
@@ -75,7 +76,11 @@ def _prepare(recipe: Recipe, source: Path | None, folder: Path) -> None:
     try:
         for part in "audio", "labels":
             (staging / part).mkdir(parents=True)
-        recipe.prepare(source or downloads, staging)
+        rows = list(recipe.prepare(Source(source or downloads), staging))
+        with (staging / "manifest.csv").open("w", encoding="utf-8", newline="") as file:
+            manifest = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+            manifest.writeheader()
+            manifest.writerows(rows)
         made = [p.relative_to(staging).as_posix() for p in staging.rglob("*") if p.is_file()]
         for name in made:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

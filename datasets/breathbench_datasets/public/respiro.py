@@ -6,14 +6,7 @@ from pathlib import Path
 import breathbench
 from breathbench import BREATH, Segment
 from breathbench_datasets.public.downloading import Remote, download_file
-from breathbench_datasets.public.files import (
-    Index,
-    find_labels,
-    index,
-    read_members,
-    read_table,
-    write_manifest,
-)
+from breathbench_datasets.public.files import Rows, Source, read_table
 
 CARD = '''\
 name = "respiro"
@@ -61,25 +54,21 @@ def download(folder: Path) -> None:
         download_file(remote, folder)
 
 
-def prepare(source: Path, folder: Path) -> None:
-    files, rows = index(source), []
+def prepare(source: Source, folder: Path) -> Rows:
     for split, archive in AUDIO.items():
-        breaths = read_breaths(files, split)
-        for name, content in read_members(files, archive, {f"{id}.wav" for id in breaths}):
+        breaths = read_breaths(source, split)
+        for name, content in source.read_members(archive, {f"{id}.wav" for id in breaths}):
             (folder / "audio" / name).write_bytes(content)
         for id, segments in breaths.items():
             audio, labels = f"audio/{id}.wav", f"labels/{id}.txt"
             breathbench.write_labels(folder / labels, segments)
-            rows.append(
-                {"audio": audio, "labels": labels, "speaker": reader_of(id), "split": split}
-            )
-    write_manifest(folder, rows)
+            yield {"audio": audio, "labels": labels, "speaker": reader_of(id), "split": split}
 
 
-def read_breaths(files: Index, split: str) -> dict[str, list[Segment]]:
+def read_breaths(source: Source, split: str) -> dict[str, list[Segment]]:
     return {
         row["path"]: [Segment(start, end, BREATH) for start, end in json.loads(row["breath"])]
-        for row in read_table(find_labels(files, LABELS[split]))
+        for row in read_table(source.find_labels(LABELS[split]))
     }
 
 

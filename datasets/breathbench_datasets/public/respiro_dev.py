@@ -5,38 +5,16 @@ its breaths. `rows.csv` holds the model-labelled `speech` and `ignore` rows. The
 ours to ship, so they are downloaded.
 """
 
-from __future__ import annotations
-
 import hashlib
 import io
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 
 import breathbench
-from breathbench import (
-    BREATH,
-    IGNORE,
-    SAMPLE_RATE,
-    InputError,
-    Segment,
-)
+from breathbench import BREATH, IGNORE, SAMPLE_RATE, InputError, Segment
 from breathbench_datasets.public.downloading import Remote, download_file
-from breathbench_datasets.public.files import (
-    DATA,
-    Index,
-    index,
-    only,
-    read_members,
-    read_table,
-    write_flac,
-    write_manifest,
-)
+from breathbench_datasets.public.files import DATA, Pcm, Rows, Source, read_table, write_recording
 from breathbench_datasets.public.respiro import LABELS, read_breaths, reader_of
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 CARD = '''\
 name = "respiro-dev"
@@ -62,7 +40,8 @@ AUDIO = Remote(
 TABLES = DATA / "respiro-dev"
 
 Cut = dict[str, str]
-Clip: TypeAlias = "tuple[NDArray[np.int16], list[Segment]]"
+# Samples, and the breaths in them.
+Clip = tuple[Pcm, list[Segment]]
 
 
 def download(folder: Path) -> None:
@@ -70,52 +49,43 @@ def download(folder: Path) -> None:
         download_file(remote, folder)
 
 
-def prepare(source: Path, folder: Path) -> None:
-    files, cuts = index(source), read_table(TABLES / "cuts.csv")
-    ours = breathbench.read_collection(TABLES / "rows.csv")
-    clips = _prepared_clips(files, cuts) or _cut_clips(files, cuts, ours)
-    rows = []
-    for cut, (samples, breaths) in zip(cuts, clips, strict=True):
-        id = cut["id"]
+def prepare(source: Source, folder: Path) -> Rows:
+    cuts, ours = read_table(TABLES / "cuts.csv"), breathbench.read_collection(TABLES / "rows.csv")
+    ids = [cut["id"] for cut in cuts]
+    if f"{ids[0]}.flac" in source.files and f"{ids[0]}.txt" in source.files:
+        clips = [_prepared_clip(source, id) for id in ids]
+    else:
+        clips = _cut_clips(source, cuts, ours)
+    for id, cut, (samples, breaths) in zip(ids, cuts, clips, strict=True):
         if clip_hash(samples, breaths) != cut["hash"]:
             raise InputError(
-                f"{source}: the samples or breaths of {id} are not those of "
+                f"{source.path}: the samples or breaths of {id} are not those of "
                 "respiro-dev. Use an unchanged copy of LibriSpeech dev-clean or of respiro-dev."
             )
-        audio, labels = f"audio/{id}.flac", f"labels/{id}.txt"
-        write_flac(folder / audio, samples)
-        breathbench.write_labels(folder / labels, sorted(ours[id] + breaths))
-        rows.append({"audio": audio, "labels": labels, "speaker": reader_of(id)})
-    write_manifest(folder, rows)
+        segments = sorted(ours[id] + breaths)
+        yield write_recording(folder, id, samples, segments) | {"speaker": reader_of(id)}
 
 
-def clip_hash(samples: NDArray[np.int16], breaths: Iterable[Segment]) -> str:
+def clip_hash(samples: Pcm, breaths: Iterable[Segment]) -> str:
     times = " ".join(f"{start:.6f} {end:.6f}" for start, end, _ in breaths)
     return hashlib.sha256(samples.astype("<i2").tobytes() + times.encode()).hexdigest()[:16]
 
 
-def _prepared_clips(files: Index, cuts: list[Cut]) -> list[Clip] | None:
-    """The clips of a copy that someone has prepared already, if --source is one."""
-    clips: list[Clip] = []
-    for cut in cuts:
-        audio, labels = (only(files.get(cut["id"] + kind, ())) for kind in (".flac", ".txt"))
-        if not (audio and labels):
-            if clips:
-                raise InputError(f"The copy in --source lacks {cut['id']}.flac or .txt.")
-            return None
-        breaths = [
-            segment for segment in breathbench.read_labels(labels) if segment.label == BREATH
-        ]
-        clips.append((_samples(audio.name, audio.read_bytes()), breaths))
-    return clips
+def _prepared_clip(source: Source, id: str) -> Clip:
+    """From a copy that someone has prepared already."""
+    audio, labels = source.named(f"{id}.flac"), source.named(f"{id}.txt")
+    if not (audio and labels):
+        raise InputError(f"The copy in --source lacks {id}.flac or .txt.")
+    breaths = [segment for segment in breathbench.read_labels(labels) if segment.label == BREATH]
+    return _samples(audio.name, audio.read_bytes()), breaths
 
 
-def _cut_clips(files: Index, cuts: list[Cut], ours: dict[str, list[Segment]]) -> list[Clip]:
+def _cut_clips(source: Source, cuts: list[Cut], ours: dict[str, list[Segment]]) -> list[Clip]:
     import numpy as np
 
     sources = [[f"{name}.flac" for name in cut["librispeech_utterances"].split()] for cut in cuts]
-    contents = dict(read_members(files, AUDIO, {name for names in sources for name in names}))
-    breaths, clips = read_breaths(files, "dev"), []
+    contents = dict(source.read_members(AUDIO, {name for names in sources for name in names}))
+    breaths, clips = read_breaths(source, "dev"), []
     for cut, names in zip(cuts, sources, strict=True):
         joined = np.concatenate([_samples(name, contents[name]) for name in names])
         samples = joined[int(cut["start_sample"]) :][: int(cut["sample_count"])]
@@ -126,7 +96,7 @@ def _cut_clips(files: Index, cuts: list[Cut], ours: dict[str, list[Segment]]) ->
     return clips
 
 
-def _samples(name: str, content: bytes) -> NDArray[np.int16]:
+def _samples(name: str, content: bytes) -> Pcm:
     import numpy as np
     import soundfile
 
