@@ -7,9 +7,10 @@ import numpy as np
 import soundfile
 
 import breathbench
+from breathbench import SAMPLE_RATE
 from breathbench_datasets.demo import FOLDER
 from demo_generator.scene import BREATHING, ROOMS, compose
-from demo_generator.sound import SAMPLE_RATE, amplitude
+from demo_generator.sound import amplitude
 from demo_generator.voices import speak
 
 SPLITS = {

@@ -4,15 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from breathbench import BREATH, SPEECH, Segment
-from demo_generator.breath import synthesise_breath
-from demo_generator.sound import (
-    SAMPLE_RATE,
-    Signal,
-    amplitude,
-    frequencies,
-    shaped_noise,
-)
+from breathbench import BREATH, SAMPLE_RATE, SPEECH, Segment
+from demo_generator.sound import Signal, amplitude, room_tone, synthesise_breath
 
 # The ranges of a breath's RMS in dB relative to the speech, and of its length in seconds.
 BREATHING = {
@@ -52,15 +45,4 @@ def compose(
     times = (np.cumsum([0, *(len(sound) for sound, _ in parts)]) / SAMPLE_RATE).tolist()
     labels = [Segment(times[i], times[i + 1], label) for i, (_, label) in enumerate(parts) if label]
     dry = np.concatenate([sound for sound, _ in parts])
-    return dry + _room_tone(rng, len(dry), room), labels
-
-
-def _room_tone(rng: np.random.Generator, count: int, room: str) -> Signal:
-    level, hum_level = ROOMS[room]
-    hertz = frequencies(count)
-    # Pink noise for the ventilation, over white for the microphone.
-    gains = np.sqrt(1 / np.maximum(hertz, 60) + 1 / 8000) * (hertz > 30)
-    phase = 2 * np.pi * rng.choice([50, 60]) * np.arange(count) / SAMPLE_RATE
-    hum = np.sin(phase) + 0.8 * np.sin(2 * phase) + 0.5 * np.sin(3 * phase)
-    tone: Signal = shaped_noise(rng, count, gains) + amplitude(hum_level) * hum
-    return amplitude(level) * tone
+    return dry + room_tone(rng, len(dry), *ROOMS[room]), labels

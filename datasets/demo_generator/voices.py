@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import soxr
 
-from breathbench import InputError, read_audio
-from demo_generator.sound import SAMPLE_RATE, Signal, amplitude, faded, unit_rms
+from breathbench import SAMPLE_RATE, InputError, read_audio
+from demo_generator.sound import Signal, amplitude, faded, unit_rms
 
 _REPOSITORY = "rhasspy/piper-voices"
 _REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"

@@ -9,8 +9,7 @@ import breathbench
 from breathbench_datasets.demo import FOLDER
 from demo_generator import __main__ as generator
 from demo_generator import scene
-from demo_generator.breath import synthesise_breath
-from demo_generator.sound import frequencies
+from demo_generator.sound import frequencies, synthesise_breath
 
 
 @pytest.fixture(scope="module")
