@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import breathbench
 from breathbench import SPEECH, Frames, InputError, parameter
 from breathbench_plugins.common.vad import VoiceActivityDetector
-
-if TYPE_CHECKING:
-    from pyannote.core import SlidingWindowFeature
-
-    from breathbench_plugins.common.stream import Stream
 
 
 class Pyannote(VoiceActivityDetector):
@@ -65,23 +59,19 @@ class Pyannote(VoiceActivityDetector):
 
         # First, so that a missing model is reported before seconds of imports.
         file = hub.export_file() if self.model is None else hub.checkpoint_file(self.model)
-        self._scores: Callable[[Stream], SlidingWindowFeature | None]
+        from breathbench_plugins.pyannote import fast, stock
+
+        self._scores: fast.FastPipeline | stock.StockPipeline
         if self.model is None and device == "cpu":
-            from breathbench_plugins.pyannote.fast import FastPipeline
-
-            self._scores = FastPipeline(file)
+            self._scores = fast.FastPipeline(file)
         else:
-            from breathbench_plugins.pyannote import stock
-
             read = stock.model_from_export if self.model is None else stock.model_from_checkpoint
             self._scores = stock.StockPipeline(read(file), device)
 
     def analyse(self, blocks: Iterator[breathbench.Samples]) -> Frames:
         import numpy as np
 
-        from breathbench_plugins.common.stream import Stream
-
-        if (scores := self._scores(Stream(blocks))) is None:
+        if (scores := self._scores(blocks)) is None:
             return {SPEECH: np.empty(0), "hop": 1.0, "offset": 0.5}
         window = scores.sliding_window
         return {SPEECH: scores.data[:, 0], "hop": window.step, "offset": window.duration / 2}

@@ -1,40 +1,36 @@
-"""pyannote's own pipeline in torch: for other checkpoints, and for devices other than the CPU."""
+"""pyannote's own inference in torch: for other checkpoints, and for devices other than the CPU."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
-from pyannote.audio import Model
+from pyannote.audio import Inference, Model
 from pyannote.audio.core.task import Problem, Resolution, Specifications
 from pyannote.audio.models.segmentation import PyanNet
-from pyannote.audio.pipelines import VoiceActivityDetection
 from pyannote.core import SlidingWindowFeature
 
-from breathbench import InputError
-from breathbench_plugins.common.stream import RATE, Stream
-from breathbench_plugins.pyannote.network import SINC_FILTERS, SINC_STRIDE, WINDOW, weights_of
+from breathbench import InputError, Samples
+from breathbench_plugins.common.stream import RATE
+from breathbench_plugins.pyannote.fast import SINC_FILTERS, SINC_STRIDE, WINDOW, weights_of
 
 
 class StockPipeline:
-    def __init__(self, model: Model, device: str = "cpu") -> None:
-        self._pipeline = VoiceActivityDetection(model, device=torch.device(device))
-        # Only its scores are used. `instantiate` refuses the two thresholds for a powerset model.
-        for name in ("onset", "offset", "min_duration_on", "min_duration_off"):
-            setattr(self._pipeline, name, 0.5)
-        self._pipeline.initialize()
+    """The scores of `VoiceActivityDetection`: in each frame, that of the likeliest speaker."""
 
-    def __call__(self, stream: Stream) -> SlidingWindowFeature | None:
-        blocks = list(stream)
-        if not stream.length:
-            return None
-        waveform = torch.from_numpy(np.concatenate(blocks, dtype=np.float32))[None]
-        steps: dict[str, SlidingWindowFeature] = {}
-        self._pipeline(
-            {"waveform": waveform, "sample_rate": RATE},
-            hook=lambda step, output, **_: steps.update({step: output}),
+    def __init__(self, model: Model, device: str) -> None:
+        self._inference = Inference(
+            model,
+            device=torch.device(device),
+            pre_aggregation_hook=lambda scores: scores.max(axis=-1, keepdims=True),
         )
-        return steps["segmentation"]
+
+    def __call__(self, blocks: Iterable[Samples]) -> SlidingWindowFeature | None:
+        samples = np.concatenate([np.empty(0), *blocks], dtype=np.float32)
+        if not samples.size:
+            return None
+        return self._inference({"waveform": torch.from_numpy(samples)[None], "sample_rate": RATE})
 
 
 def model_from_checkpoint(file: Path) -> Model:

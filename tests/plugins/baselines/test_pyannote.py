@@ -7,7 +7,7 @@ from pyannote.audio.models.segmentation import PyanNet
 from pyannote.audio.pipelines import VoiceActivityDetection
 
 import breathbench
-from breathbench_plugins.pyannote import Pyannote, fast, hub, network, stock
+from breathbench_plugins.pyannote import Pyannote, fast, hub, stock
 
 NO_MINIMUM = {"min_duration_on": 0.0, "min_duration_off": 0.0}
 
@@ -31,7 +31,7 @@ def test_both_networks_compute_what_the_export_does(model, demo_speech):
     with torch.inference_mode():
         np.testing.assert_allclose(model(torch.from_numpy(windows)), export, atol=1e-3)
     np.testing.assert_allclose(
-        network.Network(hub.export_file()).scores(samples), export, atol=1e-3
+        fast.FastPipeline(hub.export_file()).scores(samples), export, atol=1e-3
     )
 
 
