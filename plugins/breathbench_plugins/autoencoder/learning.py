@@ -1,17 +1,24 @@
-"""Training: reconstruct noisy spectrograms, then cluster the latent frames."""
+"""Training: reconstruct noisy excerpts of spectrograms, then cluster the latent frames."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans
 from torch import nn
 
 import breathbench
-from breathbench import InputError, Training
-from breathbench_plugins.autoencoder.codebook import CONTEXT, LAYERS, Codebook, encode, nearest
-from breathbench_plugins.autoencoder.excerpts import Excerpts, draw_excerpts
-from breathbench_plugins.common.bands import COUNT
+from breathbench import IGNORE, Example, InputError, Training
+from breathbench_plugins.autoencoder import codebook
+from breathbench_plugins.autoencoder.codebook import CONTEXT, LAYERS, Codebook
+from breathbench_plugins.common.bands import COUNT, Bands
 from breathbench_plugins.common.stream import Floats
 
+# Frames in an excerpt, between its two margins of CONTEXT.
+LENGTH = 64
+# Seconds kept in memory, which take about 130 MB.
+BUDGET = 7200
 _WIDTH = 48
 _BATCH = 16
 _RATE = 4e-3
@@ -48,13 +55,13 @@ def learn(training: Training, *, latent: int, clusters: int, steps: int) -> Code
         if (size := start.centres.shape[1]) != latent:
             raise InputError(f"{training.start} has another size. Use autoencoder:latent={size}.")
         network.load_state_dict({name: torch.tensor(w) for name, w in start.network.items()})
-    excerpts = draw_excerpts([*training.labelled, *training.unlabelled], rng)
+    features, traits = draw_excerpts([*training.labelled, *training.unlabelled], rng)
 
     network.to(training.device)
     optimiser = torch.optim.Adam(network.parameters(), _RATE)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
     for _ in breathbench.progress(range(steps), "Training"):
-        clean = excerpts.features[rng.integers(len(excerpts.features), size=_BATCH)]
+        clean = features[rng.integers(len(features), size=_BATCH)]
         noise = _NOISE * rng.standard_normal(clean.shape, np.float32)
         batch = torch.from_numpy(np.stack([clean, noise])).to(training.device).mT
         optimiser.zero_grad()
@@ -62,18 +69,47 @@ def learn(training: Training, *, latent: int, clusters: int, steps: int) -> Code
         optimiser.step()
         schedule.step()
     weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
-    return _clustered(weights, excerpts, clusters, rng)
+
+    chosen = rng.permutation(len(features))[:_CLUSTERED]
+    latents = np.concatenate(codebook.encode(weights, features[chosen].astype(np.float32)))
+    return Codebook(weights, *_clustered(latents, np.concatenate(traits[chosen]), clusters, rng))
 
 
 def _clustered(
-    network: dict[str, Floats], excerpts: Excerpts, count: int, rng: np.random.Generator
-) -> Codebook:
-    chosen = rng.permutation(len(excerpts.features))[:_CLUSTERED]
-    latents = np.concatenate(encode(network, excerpts.features[chosen].astype(np.float32)))
-    traits = np.concatenate(excerpts.traits[chosen])
+    latents: Floats, traits: Floats, count: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The centres of the clusters that have members, and their members' median traits."""
     first = rng.choice(latents, min(count, len(latents)), replace=False)
     centres, _ = kmeans(latents, first, thresh=1e-4)
-    members = nearest(latents, centres)
+    members = codebook.nearest(latents, centres)
     used = np.unique(members)
-    medians = np.stack([np.median(traits[members == cluster], axis=0) for cluster in used])
-    return Codebook(network, centres[used], medians)
+    return centres[used], np.stack([np.median(traits[members == each], axis=0) for each in used])
+
+
+def draw_excerpts(
+    examples: Sequence[Example], rng: np.random.Generator
+) -> tuple[NDArray[np.float16], Floats]:
+    """Features and, without the margins, traits, drawn evenly from a corpus of any size.
+
+    Each recording is read once. Its labels only say which time to ignore.
+    """
+    share = BUDGET / max(BUDGET, sum(example.duration for example in examples))
+    size = LENGTH + 2 * CONTEXT
+    features, traits = [], []
+    for example in breathbench.progress(examples, "Reading"):
+        bands = Bands([example.read()])
+        count = len(bands.audible)
+        ignored = breathbench.frame_labels(example.segments, hop=bands.hop, count=count)[IGNORE]
+        frames = np.arange(0, count - size + 1, LENGTH)[:, None] + np.arange(size)
+        usable = bands.audible[frames].any(axis=1) & ~ignored[frames].any(axis=1)
+        frames = frames[usable & (rng.random(len(frames)) < share)]
+        if frames.size:
+            table = np.concatenate(list(codebook.features(bands)), dtype=np.float16)
+            features.append(table[frames])
+            traits.append(codebook.traits(bands)[frames[:, CONTEXT:-CONTEXT]])
+    if not features:
+        raise InputError(
+            f"autoencoder: no recording has {size / 100:g} s of sound outside its ignored time. "
+            "Train it on longer recordings."
+        )
+    return np.concatenate(features), np.concatenate(traits)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from breathbench_plugins.common.filterbank import band_power, decibels, triangles
-from breathbench_plugins.common.stream import RATE, Floats, Stream, frames, pieces
+from breathbench_plugins.common.stream import RATE, Floats, frames, pieces
 
 COUNT = 32
 # Hum and rumble lie below the first band, and resamplers roll off above the last.
@@ -26,8 +26,7 @@ class Bands:
     """Mel band power in centred Hann frames of `size` samples, every `hop` samples."""
 
     def __init__(self, blocks: Iterable[Floats], size: int = 400, hop: int = 160) -> None:
-        stream = Stream(blocks)
-        batches = frames(stream, size, hop, (size // 2, (size - 1) // 2))
+        batches = frames(blocks, size, hop, (size // 2, (size - 1) // 2))
         # Without its mean, or a recorder's DC offset would leak into the lowest band.
         centred = (batch - batch.mean(axis=1, keepdims=True) for batch in batches)
         # Frames by bands, as a share of the speech level: the power of the recording's loud frames.
@@ -35,7 +34,7 @@ class Bands:
         power = band_power(centred, triangles(_CORNERS, size), size)
         slabs = pieces(power, _SLAB, _SLAB)
         self.chunks = [s[at : at + _CHUNK] for s in slabs for at in range(0, len(s), _CHUNK)]
-        self.hop, self.duration = hop / RATE, stream.duration
+        self.hop = hop / RATE
         total = self.between(0, np.inf)
         # The frames that are not digital silence, so that padding with zeros changes no level.
         self.audible = total > total.max(initial=0) * _NOTHING**2

@@ -15,11 +15,5 @@ def without_short(mask: Mask, frames: float) -> Mask:
 
 def bridged(mask: Mask, frames: float) -> Mask:
     """The mask with its inner gaps of fewer than `frames` frames filled."""
-    return mask | (inner_gaps(mask) & ~without_short(~mask, frames))
-
-
-def inner_gaps(mask: Mask) -> Mask:
-    """The frames that lie between two runs of the mask."""
-    before = np.logical_or.accumulate(mask)
-    after = np.logical_or.accumulate(mask[::-1])[::-1]
-    return before & after & ~mask
+    inside = np.logical_or.accumulate(mask) & np.logical_or.accumulate(mask[::-1])[::-1]
+    return inside & ~without_short(~mask, frames)

@@ -7,7 +7,7 @@ import torch
 
 import breathbench
 from breathbench import Example, InputError, Segment, Training
-from breathbench_plugins.autoencoder import Autoencoder, codebook, excerpts
+from breathbench_plugins.autoencoder import Autoencoder, codebook, learning
 from breathbench_plugins.autoencoder.codebook import FILE, Codebook
 from breathbench_plugins.autoencoder.learning import Network
 
@@ -38,7 +38,7 @@ def test_it_learns_from_audio_alone_to_rebuild_and_segment_other_voices(demo, tm
     audio = {r.id: breathbench.read_audio(r.audio) for r in test}
 
     heard = [Example(samples.copy, len(samples) / 16_000) for samples in audio.values()]
-    clean = torch.tensor(excerpts.draw_excerpts(heard, np.random.default_rng(0)).features).float()
+    clean = torch.tensor(learning.draw_excerpts(heard, np.random.default_rng(0))[0]).float()
     error = network_in(folder).loss(clean.mT, torch.zeros(1))
     assert error < 0.25 * clean.var(dim=(0, 1)).mean()
 
@@ -80,9 +80,9 @@ def test_silence_scraps_and_ignored_time_are_nothing_to_learn_from(examples, tmp
 
 
 def test_a_large_corpus_is_sampled(examples, monkeypatch):
-    monkeypatch.setattr(excerpts, "BUDGET", 40)
-    drawn = excerpts.draw_excerpts(examples * 10, np.random.default_rng(0))
-    assert len(drawn.traits) * excerpts.LENGTH / 100 == pytest.approx(40, rel=0.3)
+    monkeypatch.setattr(learning, "BUDGET", 40)
+    _, traits = learning.draw_excerpts(examples * 10, np.random.default_rng(0))
+    assert len(traits) * learning.LENGTH / 100 == pytest.approx(40, rel=0.3)
 
 
 def test_the_numpy_encoder_is_the_trained_one():
