@@ -1,1 +1,1 @@
-"""How the shipped weights are made and measured. Not installed: run from `plugins/`."""
+"""How the shipped weights are made and measured. Run `python -m recipes` in `plugins/`."""

@@ -1,11 +1,10 @@
-"""What each part of BreathGRU is worth: `python -m recipes.ablations DATA WORK --out FOLDER`."""
+"""The figures in docs/ablations.md."""
 
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import click
 import pandas as pd
 
 import breathbench
@@ -17,13 +16,8 @@ _SEEDS = (0, 1, 2)
 _RULES: dict[str, Any] = {"phone-dev": {"match": "iou"}, "respiro-dev": {"match": "shorter"}}
 
 
-@click.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--every", default=10, show_default=True, help="Train on every n-th recording.")
-@click.option("--out", type=click.Path(path_type=Path), required=True, help="Folder for the CSVs.")
-def main(folder: Path, work: Path, every: int, out: Path) -> None:
-    """FOLDER and WORK are those of recipes.breathgru. FOLDER also holds the two evaluation sets."""
+def measure(folder: Path, work: Path, every: int, out: Path) -> None:
+    """Train and score breathgru without each of its parts. DATA holds the -dev sets too."""
     sets = training_sets(data.labelled(folder, work), work)
     labelled, unlabelled = (part.only(part.recordings[::every]) for part in sets)
     tables = []
@@ -41,7 +35,7 @@ def main(folder: Path, work: Path, every: int, out: Path) -> None:
     )
     for name, table in ("runs", runs), ("summary", summary):
         breathbench.atomic_write(out / f"{name}.csv", table.to_csv(float_format="%.4f"))
-    click.echo(summary.round(3).to_string())
+    print(summary.round(3).to_string())
 
 
 def _variants(
@@ -72,15 +66,13 @@ def _scored(dataset: Path, variants: dict[str, BreathGRU]) -> pd.DataFrame:
     result = breathbench.benchmark(dataset, list(variants.values()), jobs=1, **_RULES[dataset.name])
     (board,) = breathbench.leaderboard(result)
     names = [segmenter.name for segmenter in result.segmenters]
-    breath = board.figures.set_index(["label", "metric", "segmenter"]).sort_index().loc["breath"]
-    f1, precision, recall = (
-        breath.loc[f"event_{metric}"].reindex(names) for metric in ("f1", "precision", "recall")
-    )
-    columns = {"f1": f1["value"], "low": f1["low"], "high": f1["high"]}
-    columns |= {"p_value": board.p_values[names[0]].reindex(names)}
-    columns |= {"precision": precision["value"], "recall": recall["value"]}
-    return pd.DataFrame(columns).assign(dataset=dataset.name, variant=list(variants))
-
-
-if __name__ == "__main__":
-    main()
+    breath = board.figures.query("label == 'breath'").pivot(index="segmenter", columns="metric")
+    columns = {
+        "f1": breath["value", "event_f1"],
+        "low": breath["low", "event_f1"],
+        "high": breath["high", "event_f1"],
+        "p_value": board.p_values[names[0]],
+        "precision": breath["value", "event_precision"],
+        "recall": breath["value", "event_recall"],
+    }
+    return pd.DataFrame(columns, names).assign(dataset=dataset.name, variant=list(variants))

@@ -1,9 +1,8 @@
-"""Trains the shipped breathgru: `python -m recipes.breathgru DATA WORK --out MODEL`."""
+"""The shipped breathgru, and the degraded copies that it learns from."""
 
 from dataclasses import replace
 from pathlib import Path
 
-import click
 import numpy as np
 import soundfile
 import soxr
@@ -20,12 +19,8 @@ SEGMENTER = BreathGRU(epochs=3.5, batch=32, learning_rate=0.005)
 _UNLABELLED = ("more-speech/speechocean762", "more-speech/fleurs")
 
 
-@click.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--out", type=click.Path(path_type=Path), required=True, help="The model folder.")
-def main(folder: Path, work: Path, out: Path) -> None:
-    """FOLDER holds the audio, as recipes/data.py describes. WORK keeps labels and copies."""
+def train(folder: Path, work: Path, out: Path) -> None:
+    """Train breathgru as it ships."""
     parts = data.labelled(folder, work)
     labelled, unlabelled = training_sets(parts, work)
     breathbench.train(
@@ -94,7 +89,3 @@ def _blow(samples: breathbench.Samples, labels: list[Segment], random: np.random
             breath = samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
             wind = faded(gusts(random, len(breath), random.uniform(80, 600)), SAMPLE_RATE // 10)
             breath += wind * rms(breath) * amplitude(random.uniform(0, 18))
-
-
-if __name__ == "__main__":
-    main()

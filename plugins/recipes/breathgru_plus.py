@@ -1,59 +1,38 @@
-"""Trains the shipped breathgru-plus: `python -m recipes.breathgru_plus DATA WORK --out MODEL`."""
+"""The shipped breathgru-plus."""
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
-
-import click
 
 import breathbench
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
 from recipes import data
 
+SEGMENTER = BreathGRUPlus(augment=0.92, batch=96, bfloat16=True)
 # Epochs and peak learning rate. The first round starts from random weights. Each later one goes
 # on from the last one's weights, on labels that those weights helped to make.
 ROUNDS = ((15, 0.006), (45, 0.012), (150, 0.012))
 
 
-@click.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--out", type=click.Path(path_type=Path), required=True, help="The model folder.")
-def main(folder: Path, work: Path, out: Path) -> None:
-    """FOLDER holds the audio. WORK keeps labels and finished rounds, so a run can be resumed."""
-    model = None
+def train(folder: Path, work: Path, out: Path) -> None:
+    """Train breathgru-plus as it ships. WORK keeps finished rounds, so a run can be resumed."""
+    rooms, start = data.load(folder, "rooms", held_out=False), None
     for number, (epochs, rate) in enumerate(ROUNDS, 1):
         place = work / f"round-{number}"
         if not (place / "model").exists():
-            train_round(folder, place, model, epochs, rate, seed=number)
-        model = place / "model"
+            parts = data.labelled(folder, place, teacher=start or data.TEACHER).values()
+            # Relative, because model.json shows it.
+            responses = Path(os.path.relpath(data.copied(rooms, place / "rooms")))
+            breathbench.train(
+                data.joined(parts),
+                replace(SEGMENTER, epochs=epochs, learning_rate=rate, rooms=responses),
+                out=place / "model",
+                start=start,
+                seed=number,
+                device="cpu",
+                indirect=[*parts, rooms],
+                notes="All labels are model-labelled. No person made or checked them.",
+            )
+        start = place / "model"
     shutil.copytree(place / "model", out, dirs_exist_ok=True)
-
-
-def train_round(
-    folder: Path, work: Path, start: Path | None, epochs: float, rate: float, seed: int
-) -> Path:
-    parts = data.labelled(folder, work, teacher=start or data.TEACHER).values()
-    rooms = data.load(folder, "rooms", held_out=False)
-    segmenter = BreathGRUPlus(
-        epochs=epochs,
-        learning_rate=rate,
-        augment=0.92,
-        batch=96,
-        rooms=Path(os.path.relpath(data.copied(rooms, work / "rooms"))),  # model.json shows it
-        bfloat16=True,
-    )
-    return breathbench.train(
-        data.joined(parts),
-        segmenter,
-        out=work / "model",
-        start=start,
-        seed=seed,
-        device="cpu",
-        indirect=[*parts, rooms],
-        notes="All labels are model-labelled. No person made or checked them.",
-    )
-
-
-if __name__ == "__main__":
-    main()

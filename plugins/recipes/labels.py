@@ -30,7 +30,7 @@ _VOICED, _MAYBE_VOICED = 0.5, 0.35
 
 def breathing(samples: Samples, teacher: Segmentation) -> list[Segment]:
     """Every unvoiced swell that lasts is a breath."""
-    level = levels(samples, 60).over_floor
+    _, level = levels(samples, 60)
     kinds = np.where(uniform_filter1d(level, 9) > _QUIET, IGNORE, BACKGROUND)
     if np.percentile(level, 90) < _CLEAR:  # the breaths are lost in the floor
         kinds[:] = IGNORE
@@ -52,7 +52,7 @@ def coughing(samples: Samples, teacher: Segmentation) -> list[Segment]:
         # A cough's echo only falls. A breath rises out of it.
         risen = np.flatnonzero(level[a:b] > np.minimum.accumulate(level[a:b]) + 3.5)
         first = a + int(level[a : a + risen[0]].argmin()) if risen.size else b
-        first *= a > 0
+        first = first if a > 0 else 0  # before the first cough there is no echo
         echo = slice(min(a + 6, first), first)
         kinds[echo][loudness[echo] < -30] = BACKGROUND
         gap = slice(first, b - 1)
@@ -64,13 +64,14 @@ def speaking(samples: Samples, teacher: Segmentation) -> list[Segment]:
     """Silero finds the pauses. The teacher and a rule vote on a breath in each."""
     usual = np.float32(np.percentile(np.abs(samples), 98))
     pauses = find_pauses(samples * (0.15 / (usual + 1e-9)), 85)  # Silero misses faint speech
-    voice, level = periodicity(samples), levels(samples, 85).over_floor
+    voice = periodicity(samples)
+    _, level = levels(samples, 85)
     belief = teacher.probabilities[breathbench.BREATH].copy()
     spoken = teacher.probabilities[breathbench.SPEECH] > 0.5
     kinds = np.full(len(belief), SPEECH)
-    for pause in pauses:
-        belief[pause.start : pause.stop] += _VOTE if pause.breath else -_VOTE * pause.sure
-        kinds[pause.start : pause.stop] = BACKGROUND
+    for span, vote in pauses:
+        belief[span] += _VOTE * vote
+        kinds[span] = BACKGROUND
     breath = np.zeros(len(kinds), bool)
     for a, b in runs(_found(teacher, BREATH, len(kinds))):
         shortest = _SHORTEST_BREATH * (1 if (kinds[a:b] != SPEECH).any() else 2)
@@ -78,9 +79,8 @@ def speaking(samples: Samples, teacher: Segmentation) -> list[Segment]:
         sure &= ((voice[a:b] > _VOICED) & (level[a:b] > 15)).mean() < 0.3  # fainter is a hum
         breath[a:b] = sure and b - a >= shortest
         kinds[a:b] = IGNORE
-    for pause in pauses:
-        span = slice(pause.start, pause.stop)
-        settled = breath[span].any() or (belief[span].max() < _NO and not pause.breath)
+    for span, vote in pauses:
+        settled = breath[span].any() or (belief[span].max() < _NO and vote <= 0)
         doubtful = (level[span] > _QUIET) | (belief[span] > _NO)
         doubtful = spoken[span] & (level[span] > 10) | doubtful & (not settled)
         kinds[span] = np.where(doubtful, IGNORE, BACKGROUND)

@@ -1,7 +1,6 @@
 """Measures of each 10 ms frame that the labelling rules read."""
 
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,29 +16,38 @@ Track = NDArray[np.float32]
 
 # Of 40 mel bands: from 300 Hz, above hum and wind.
 _BANDS = slice(3, 38)
+_BREATH_BANDS = slice(6, 35)  # 500 Hz to 5.5 kHz
 
 
-class Levels(NamedTuple):
-    """In dB."""
+def levels(samples: Samples, hearing: float = 70) -> tuple[Track, Track]:
+    """dB relative to the loudest frame, and over the noise floor once that is made flat.
 
-    # Below the recording's loudest frame.
-    loudness: Track
-    # Over the noise floor, once that is made flat.
-    over_floor: Track
-
-
-def levels(samples: Samples, hearing: float = 70) -> Levels:
-    """Sound more than `hearing` dB below the loudest is silence."""
+    Sound more than `hearing` dB below the loudest is silence.
+    """
     power = mel_power(samples, 40)[:, _BANDS]
     total = power.mean(axis=1)
     power = power + np.float32(total.max() / 10 ** (hearing / 10) + 1e-14)
-    mean_log = uniform_filter1d(np.log(power).mean(axis=1), 5)
     # Recorders start and end with digital silence or a fade, which is not the room's floor.
     heard = np.flatnonzero(total > 1e-13)
     inner = slice(heard[0] + 15, heard[-1] - 5) if len(heard) > 60 else slice(None)
-    floor = power[inner][mean_log[inner] <= np.percentile(mean_log[inner], 8)].mean(axis=0)
-    over_floor = 2 * decibels(np.sqrt(power / floor).mean(axis=1), 1)
-    return Levels(decibels(total / (total.max() + 1e-20), 1e-12), median_filter(over_floor, 3))
+    over_floor = 2 * decibels(np.sqrt(_flattened(power, 8, inner)).mean(axis=1), 1)
+    return decibels(total / (total.max() + 1e-20), 1e-12), median_filter(over_floor, 3)
+
+
+def breath_level(samples: Samples, hearing: float) -> Track:
+    """dB over the floor where breaths are loudest. `hearing` dB below the speech is silence."""
+    power = mel_power(samples, 40)
+    inaudible = np.percentile(power.mean(axis=1), 95) / 10 ** (hearing / 10) + 1e-14
+    power = _flattened(power[:, _BREATH_BANDS] + np.float32(inaudible), 4, slice(None))
+    level: Track = median_filter(decibels(power.mean(axis=1), 1), 3)
+    return level
+
+
+def _flattened(power: Track, percentile: float, part: slice) -> Track:
+    """Each band's power over its floor, which is its mean in the quietest frames of `part`."""
+    loudness = uniform_filter1d(np.log(power).mean(axis=1), 5)[part]
+    floor: Track = power[part][loudness <= np.percentile(loudness, percentile)].mean(axis=0)
+    return power / floor
 
 
 def periodicity(samples: Samples) -> Track:

@@ -1,4 +1,4 @@
-"""Breath recall against the signal-to-noise ratio: `python -m recipes.noise_limit DATA WORK`.
+"""Breath recall against the signal-to-noise ratio.
 
 It prints the table in docs/measures.md, on which breathbench/audio/audibility.py's limit rests.
 """
@@ -7,7 +7,6 @@ from collections import defaultdict
 from itertools import cycle
 from pathlib import Path
 
-import click
 import numpy as np
 from tabulate import tabulate
 
@@ -18,7 +17,6 @@ from breathbench.audio.snr import NoiseMeter
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
 from recipes import data
 
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _PARTS = {"librispeech-train": "Audiobooks", "coswara-spliced": "Phones, spliced"}
 # In dB: the noise that is added, under the recording's mean power, and the width of a row.
 _ADDED, _BAND = range(0, 45, 5), 5
@@ -26,12 +24,8 @@ _ADDED, _BAND = range(0, 45, 5), 5
 _CLEAN = 100
 
 
-@click.command()
-@click.argument("folder", type=_FOLDER)
-@click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--model", type=_FOLDER, help="A model folder, in place of the shipped one.")
-def main(folder: Path, work: Path, model: Path | None) -> None:
-    """FOLDER holds the training audio. WORK keeps the labels of its held-out speakers."""
+def measure(folder: Path, work: Path, model: Path | None) -> None:
+    """Add noise to held-out speakers, and count the breaths that breathgru-plus still finds."""
     held_out, segmenter = data.labelled(folder, work, held_out=True), BreathGRUPlus(model=model)
     noises = cycle([None, *(data.copied(held_out[name], work / name) for name in data.NOISES)])
     # By row and part, whether each breath was found.
@@ -48,7 +42,7 @@ def main(folder: Path, work: Path, model: Path | None) -> None:
                     row = int(min(_snr(noisy), max(_ADDED)) // _BAND * _BAND)
                     found[row, part] += _hits(marked, noisy, segmenter)
         speakers = len({recording.speaker for recording in recordings})
-        click.echo(f"{title}: {speakers} speakers. {warned} of {len(recordings)} get the warning.")
+        print(f"{title}: {speakers} speakers. {warned} of {len(recordings)} get the warning.")
     recall = {key: np.mean(hits) for key, hits in found.items()}
     rows = [
         [
@@ -57,7 +51,7 @@ def main(folder: Path, work: Path, model: Path | None) -> None:
         ]
         for row in sorted({row for row, _ in recall})
     ]
-    click.echo(tabulate(rows, ["`snr_db`", *_PARTS.values()], tablefmt="github"))
+    print(tabulate(rows, ["`snr_db`", *_PARTS.values()], tablefmt="github"))
 
 
 def _hits(marked: list[Segment], samples: Samples, segmenter: BreathGRUPlus) -> list[bool]:
@@ -69,7 +63,3 @@ def _snr(samples: Samples) -> float:
     meter = NoiseMeter(SAMPLE_RATE)
     meter.add(samples)
     return meter.snr_db or 0.0
-
-
-if __name__ == "__main__":
-    main()

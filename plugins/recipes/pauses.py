@@ -4,40 +4,28 @@ A breath is a swell of noise that rises out of the pause and falls back into it.
 the echo of the last word, which only falls, and from the first sound of the next, which only rises.
 """
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.ndimage import median_filter, uniform_filter1d
+from scipy.ndimage import median_filter
 
-import breathbench
-from breathbench_plugins.neural.spectrum import HOP, RATE, decibels, mel_power
+from breathbench import Samples
+from breathbench_plugins.neural.spectrum import HOP, RATE
 from breathbench_plugins.neural.targets import runs
+from recipes.levels import Track, breath_level
 
 # Lengths are in frames, and levels in dB.
 _SPEECH_PROBABILITY = 0.75
 _SHORTEST_PAUSE = 12
 _SHORTEST_BREATH = 10
-_BREATH_BANDS = slice(6, 35)  # 500 Hz to 5.5 kHz
 _CLEAR_SWELL = 4.0
 _FAINT_SWELL = 2.0
 
 
-@dataclass(frozen=True)
-class Pause:
-    """Frame numbers. A pause that is not `sure` may or may not hold a breath."""
-
-    start: int
-    stop: int
-    breath: tuple[int, int] | None
-    sure: bool
-
-
-def find_pauses(samples: breathbench.Samples, hearing: float = 68) -> list[Pause]:
-    """Sound more than `hearing` dB below the speech is silence, as in the published features."""
-    level = _level_above_floor(samples, hearing)
+def find_pauses(samples: Samples, hearing: float) -> list[tuple[slice, int]]:
+    """Each pause's frames, and a vote on a breath in it: 1 for, -1 against, and 0 if unsure."""
+    level = breath_level(samples, hearing)
     probability = _silero().audio_forward(samples, RATE)
     centres = (np.arange(len(probability)) + 0.5) * 512 / RATE
     quiet = np.interp(np.arange(len(level)) * HOP, centres, probability) < _SPEECH_PROBABILITY
@@ -50,7 +38,7 @@ def find_pauses(samples: breathbench.Samples, hearing: float = 68) -> list[Pause
     ]
 
 
-def _judge(level: NDArray[np.float32], start: int, stop: int) -> Pause:
+def _judge(level: Track, start: int, stop: int) -> tuple[slice, int]:
     first = max(start - 5, 0)  # Silero is late to notice the end of speech
     heard = level[first : stop + 1]
     from_left = np.minimum.accumulate(heard)
@@ -65,20 +53,9 @@ def _judge(level: NDArray[np.float32], start: int, stop: int) -> Pause:
         audible = (heard > max(2.5, top - 18)) & (swell > 0.5)
         a, b = max(runs(audible), key=lambda run: swell[run[0] : run[1]].sum(), default=(0, 0))
         if b - a >= _SHORTEST_BREATH:
-            return Pause(min(start, first + a), stop, (first + a, min(first + b, stop)), True)
+            return slice(min(start, first + a), stop), 1
     hushed = np.percentile(heard[5:] if len(heard) > 5 else heard, 40) < 6
-    return Pause(start, stop, None, bool(sustained[peak] < _FAINT_SWELL and hushed))
-
-
-def _level_above_floor(samples: breathbench.Samples, hearing: float) -> NDArray[np.float32]:
-    """Each frame's level where breaths are loudest, once the noise floor is made flat and 0 dB."""
-    power = mel_power(samples, 40)
-    inaudible = np.percentile(power.mean(axis=1), 95) / 10 ** (hearing / 10) + 1e-14
-    power = power[:, _BREATH_BANDS] + np.float32(inaudible)
-    loudness = uniform_filter1d(np.log(power).mean(axis=1), 5)
-    floor = power[loudness <= np.percentile(loudness, 4)].mean(axis=0)
-    level: NDArray[np.float32] = median_filter(decibels((power / floor).mean(axis=1), 1), 3)
-    return level
+    return slice(start, stop), -1 if sustained[peak] < _FAINT_SWELL and hushed else 0
 
 
 @cache
