@@ -1,6 +1,7 @@
 """Audio files as mono samples. PyAV's wheel decodes them, so no system ffmpeg is needed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -31,25 +32,34 @@ def stream_audio(
     path: str | Path, sample_rate: int = SAMPLE_RATE, *, channel: Channel | None = None
 ) -> Iterator[Samples]:
     """The samples of `read_audio` in consecutive blocks, so that memory does not grow with time."""
-    import soxr
-
     from breathbench.audio.decoding import Decoder
 
     check_channel(channel)
-    path, resampler, weights = Path(path), None, None
-    decoder = Decoder(path)
-    for block in decoder:
-        if block.shape[1] == 1 and channel in (None, 1, "mix"):
-            mono = block[:, 0]
-        else:
-            weights = weights or probe_audio(path, channel).weights
-            mono = np.zeros(len(block), np.float32)
-            for samples, weight in zip(block.T, weights, strict=True):
-                mono += samples * weight
-        if decoder.rate != sample_rate:
-            resampler = resampler or soxr.ResampleStream(decoder.rate, sample_rate, 1)
-            mono = resampler.resample_chunk(mono)
-        if len(mono):
-            yield mono
-    if resampler and len(rest := resampler.resample_chunk(np.empty(0, np.float32), last=True)):
-        yield rest
+    decoder = Decoder(Path(path))
+    first = next(rest := iter(decoder))  # Only decoding tells the rate and the channels.
+    blocks = chain([first], rest)
+    if first.shape[1] == 1 and channel in (None, 1, "mix"):
+        mono = (block[:, 0] for block in blocks)
+    else:
+        weights = probe_audio(Path(path), channel).weights
+        mono = (_mixed(block, weights) for block in blocks)
+    yield from filter(len, resampled(mono, decoder.rate, sample_rate))
+
+
+def resampled(blocks: Iterable[Samples], rate: int, wanted: int) -> Iterator[Samples]:
+    import soxr
+
+    if rate == wanted:
+        yield from blocks
+        return
+    resampler = soxr.ResampleStream(rate, wanted, 1)
+    for block in blocks:
+        yield resampler.resample_chunk(block.astype(np.float32, copy=False))
+    yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+def _mixed(block: Samples, weights: Iterable[float]) -> Samples:
+    mono = np.zeros(len(block), np.float32)
+    for samples, weight in zip(block.T, weights, strict=True):
+        mono += samples * weight
+    return mono

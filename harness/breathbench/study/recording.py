@@ -12,8 +12,8 @@ from typing import IO, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from breathbench.audio import SAMPLE_RATE, effects
-from breathbench.audio.reading import stream_audio
+from breathbench.audio import SAMPLE_RATE
+from breathbench.audio.reading import resampled, stream_audio
 from breathbench.audio.snr import NoiseMeter
 from breathbench.core.samples import Samples
 from breathbench.core.segments import IGNORE, MAIN_CLASSES, MICROSECONDS
@@ -137,9 +137,7 @@ def _decode(recording: Recording, kept: Events, sound: _Sound, original: _Sound 
                 original.add(block)
             yield block
 
-    for block in (
-        effects.resampled(decoded(), rate, SAMPLE_RATE) if rate != SAMPLE_RATE else decoded()
-    ):
+    for block in resampled(decoded(), rate, SAMPLE_RATE):
         sound.add(block)
     return round(clipped / (float(np.diff(edges)[::2].sum()) or np.nan), 6)
 

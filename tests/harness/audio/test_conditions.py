@@ -6,7 +6,7 @@ import soundfile
 from scipy.signal import correlate
 
 from breathbench import Condition, InputError, degrade
-from breathbench.audio import effects
+from breathbench.audio import conditions
 from breathbench.audio.conditions import STANDARD, degrade_blocks
 
 NOISE = np.random.default_rng(0).normal(0, 0.05, 32_001).astype(np.float32)
@@ -33,15 +33,15 @@ def test_nothing_moves_in_time_and_the_seed_decides(text):
 def test_a_long_recording_comes_out_as_it_would_in_one_piece(monkeypatch, text):
     condition = Condition.parse(text)
     in_one_piece = degrade(NOISE, condition)
-    monkeypatch.setattr(effects, "_WHOLE", 12_000)
-    monkeypatch.setattr(effects, "_CHUNK", 5_000)
+    monkeypatch.setattr(conditions, "_WHOLE", 12_000)
+    monkeypatch.setattr(conditions, "_CHUNK", 5_000)
     streamed = np.concatenate([*degrade_blocks(lambda: np.array_split(NOISE, 23), condition)])
     assert np.array_equal(streamed, degrade(NOISE, condition))
     assert streamed == pytest.approx(in_one_piece, abs=1e-6)
 
 
 def test_memory_does_not_grow_with_the_length(monkeypatch):
-    monkeypatch.setattr(effects, "_WHOLE", 1 << 18)
+    monkeypatch.setattr(conditions, "_WHOLE", 1 << 18)
     condition, count = Condition(0.1, 20, rate=8_000, gain=3), 400 * NOISE.size
     degrade(NOISE, condition)  # imports and the noise itself
     tracemalloc.start()
