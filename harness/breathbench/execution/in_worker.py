@@ -26,6 +26,7 @@ from breathbench.plugins.loader import plugin_context
 if TYPE_CHECKING:
     from breathbench.audio.conditions import Condition
     from breathbench.core.samples import Samples
+    from breathbench.dataset.model import Recording
 
 # Up to this many seconds, a recording is decoded once for all its work. Longer ones stream.
 _HELD_SECONDS = 1800
@@ -35,6 +36,7 @@ _LOADED: dict[str, Segmenter] = {}
 class Clip(NamedTuple):
     """All that a worker learns of a recording: never its reference."""
 
+    id: str
     audio: Path
     fingerprint: str
     channel: Channel | None = None
@@ -42,6 +44,10 @@ class Clip(NamedTuple):
     condition: Condition | None = None
     # Whether to keep the probabilities of all its frames.
     curves: bool = False
+
+    @classmethod
+    def of(cls, r: Recording, condition: Condition | None = None) -> Clip:
+        return cls(r.id, r.audio, r.fingerprint, r.channel, r.duration, condition, curves=True)
 
 
 def load(job: Job) -> None:
@@ -139,7 +145,7 @@ def _decoded(clip: Clip, rate: int) -> Samples:
 def _held(clip: Clip, rate: int, seed: int) -> Samples:
     import numpy as np
 
-    samples = _decoded(clip._replace(condition=None, curves=False), rate)
+    samples = _decoded(clip._replace(condition=None), rate)
     if not clip.condition:
         return samples
     return np.concatenate([samples[:0], *_degraded(lambda: [samples], clip, rate, seed)])

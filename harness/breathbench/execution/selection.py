@@ -16,6 +16,8 @@ from breathbench.execution.jobs import Job, inspect_job, job_from_object
 from breathbench.execution.pool import Pool
 from breathbench.plugins.registry import described
 
+Segmenters = SegmenterLike | Iterable[SegmenterLike | Job] | None
+
 
 class Selection:
     """Makes jobs from the installed plugins and the pool's plugin files."""
@@ -28,8 +30,10 @@ class Selection:
         if self._device != "cpu" and not pool.options["scheduler"]:
             pool.first.call(checked_device, self._device)
 
-    def jobs(self, wanted: Iterable[SegmenterLike | Job] | None) -> list[Job]:
+    def jobs(self, wanted: Segmenters) -> list[Job]:
         """A job for each segmenter that is wanted, or for all. A broken plugin is a failed job."""
+        if isinstance(wanted, str | Segmenter) or callable(wanted):
+            wanted = [wanted]
         jobs = [self.job(item) for item in (self._all() if wanted is None else wanted)]
         for plugin, problem in self.registry.broken.items():
             if any(job.origin == plugin for job in jobs):

@@ -44,9 +44,9 @@ class Sweep(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """All that is to be tried on one recording. `key` is the caller's."""
+    """All that is to be tried on one recording, in one round of tuning."""
 
-    key: tuple[int, str]
+    round: int
     clip: Clip
     sweeps: Sequence[Sweep]
 

@@ -25,7 +25,7 @@ from breathbench.core.messages import note
 T = TypeVar("T")
 
 # Imports and downloads are not what a timeout is meant to catch, so loading gets this much more.
-LOADING_SECONDS = 30
+_LOADING_SECONDS = 30
 _THREADS = ("OMP_NUM", "MKL_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
 # It imports the registry, which the first call needs, while the command is still importing too.
 _SERVE = """import sys
@@ -59,7 +59,7 @@ class Worker:
 
     def allowance(self, steps: int = 1) -> float | None:
         """The timeout for a call that loads, and then takes this many steps."""
-        return self.timeout and self.timeout * steps + LOADING_SECONDS
+        return self.timeout and self.timeout * steps + _LOADING_SECONDS
 
     def call(self, function: Callable[..., T], *arguments: Any, timeout: float | None = None) -> T:
         """`function(*arguments)` in the process. If plugin code fails, that is a PluginError."""

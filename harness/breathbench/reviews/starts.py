@@ -11,7 +11,7 @@ from breathbench.core.segments import IGNORE, SPEECH, Segment
 from breathbench.dataset.card import read_card
 from breathbench.dataset.model import Dataset, Recording, ReviewStatus
 from breathbench.dataset.review_record import read_record
-from breathbench.execution.dispatch import Task, predict_all
+from breathbench.execution.dispatch import predict_all
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.pool import Pool
 from breathbench.execution.prediction import Prediction
@@ -139,14 +139,10 @@ def _predictions(
     """Each with the segmenter's name."""
     job = Selection(pool).one(segmenter)
     by_id = {recording.id: recording for recording in recordings}
-    tasks = [
-        Task(id, Clip(r.audio, r.fingerprint, r.channel, r.duration, curves=True), [job])
-        for id, r in by_id.items()
-    ]
-    for task, _, found in predict_all(tasks, pool):
+    for _, clip, found in predict_all([(job, Clip.of(r)) for r in by_id.values()], pool):
         if found.error:
             raise PluginError(
-                f"{job.name} failed on {task.recording}: {found.error}. Choose another segmenter "
+                f"{job.name} failed on {clip.id}: {found.error}. Choose another segmenter "
                 "with -s, or start with --blank."
             )
-        yield by_id[task.recording], job.name, found
+        yield by_id[clip.id], job.name, found

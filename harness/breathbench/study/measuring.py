@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from breathbench.audio.audibility import noise_warning, note_noise
 from breathbench.core.errors import InputError, PluginError, by_reason, listing
 from breathbench.core.functions import SegmenterLike
-from breathbench.core.messages import note, progress
+from breathbench.core.messages import note
 from breathbench.core.segments import CLASSES, COUGH, MAIN_CLASSES
 from breathbench.dataset.loading import as_dataset
 from breathbench.dataset.model import Card, Dataset, Recording
@@ -146,7 +146,7 @@ def _measure(
             except PluginError as error:
                 return f"{job.segmenter if job else 'measuring'} {error}"
 
-        done = {r.id: x for r, x in progress(pool.map(work, todo), "Measuring", len(todo))}
+        done = {r.id: x for r, x in pool.map(work, todo, "Measuring")}
         failures = {id: found for id, found in sorted(done.items()) if isinstance(found, str)}
         summaries = {id: found for id, found in done.items() if not isinstance(found, str)}
         if failures and not summaries:

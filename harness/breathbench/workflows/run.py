@@ -4,25 +4,22 @@ import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack, cast
+from typing import Unpack
 
 import pandas as pd
 
 from breathbench.audio.conditions import Condition
 from breathbench.core.errors import InputError, by_reason, listing
-from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note
 from breathbench.core.names import TUNED
-from breathbench.core.segmenter import Segmenter
 from breathbench.dataset.loading import as_dataset, as_unlabelled
 from breathbench.dataset.model import Dataset
 from breathbench.dataset.predictions import read_predictions
 from breathbench.dataset.splits import note_part, scored_part
-from breathbench.execution.jobs import Job
 from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import open_pool
 from breathbench.execution.prediction import Prediction
-from breathbench.execution.selection import Selection
+from breathbench.execution.selection import Segmenters, Selection
 from breathbench.files import guard
 from breathbench.results.assembly import assemble, location_of
 from breathbench.results.folder import (
@@ -40,8 +37,6 @@ from breathbench.workflows.runner import describe_job, predict_parts, ready_part
 from breathbench.workflows.searching import objective, tune_all
 
 CLEAN = "clean"
-
-Segmenters = SegmenterLike | Iterable[SegmenterLike | Job] | None
 
 
 class Options(RuleSettings, ExecutionOptions, total=False):
@@ -140,9 +135,7 @@ def _benchmarks(
         training = training_folds(whole, scored, unlabelled, setup) if setup.trains else []
         outside = _outside_predictions(label_files, whole, scored)
 
-        one = isinstance(segmenters, str | Segmenter) or callable(segmenters)
-        wanted = cast("Iterable[SegmenterLike | Job] | None", [segmenters] if one else segmenters)
-        jobs = Selection(pool, seed=setup.seed, training=setup.trains).jobs(wanted)
+        jobs = Selection(pool, seed=setup.seed, training=setup.trains).jobs(segmenters)
         names = [job.name for job in jobs] + [job.name + TUNED for job in jobs if setup.tune]
         for folder in filter(None, folders.values()):
             check_destination(folder, [*names, *label_files])

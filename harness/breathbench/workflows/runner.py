@@ -13,7 +13,7 @@ from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import note_unknown_speakers
 from breathbench.dataset.training_data import read_model
 from breathbench.execution.code_identity import versions
-from breathbench.execution.dispatch import Task, predict_all
+from breathbench.execution.dispatch import predict_all
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import Job
 from breathbench.execution.pool import Pool
@@ -61,15 +61,15 @@ def predict_parts(
     parts: list[Part], conditions: Iterable[Condition | None], pool: Pool
 ) -> dict[tuple[Condition | None, str], dict[str, Prediction]]:
     """The predictions by condition and job name, and then by recording."""
-    tasks = [
-        Task(r.id, Clip(r.audio, r.fingerprint, r.channel, r.duration, condition, True), [job])
+    wanted = [
+        (job, Clip.of(r, condition))
         for condition in conditions
         for job, fold in parts
         for r in fold.scored.recordings
     ]
     found: dict[tuple[Condition | None, str], dict[str, Prediction]] = defaultdict(dict)
-    for task, job, prediction in predict_all(tasks, pool):
-        found[task.clip.condition, job.name][task.recording] = prediction
+    for job, clip, prediction in predict_all(wanted, pool):
+        found[clip.condition, job.name][clip.id] = prediction
     return found
 
 

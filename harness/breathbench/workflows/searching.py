@@ -14,7 +14,6 @@ from breathbench.core.messages import argument, note
 from breathbench.core.spec import format_spec
 from breathbench.dataset.model import Dataset, Recording
 from breathbench.execution.candidates import Setting, candidates
-from breathbench.execution.cluster import share_out
 from breathbench.execution.code_identity import environment
 from breathbench.execution.in_worker import Clip
 from breathbench.execution.jobs import Job, inspect_job
@@ -136,14 +135,13 @@ def run_searches(searches: Sequence[Search], pool: Pool) -> None:
             for id_ in search.recordings:
                 work[round_, id_].append((search, sweep, indices))
     recordings = {id_: r for search in searches for id_, r in search.recordings.items()}
-    batches = []
-    for key in sorted(work, key=lambda key: (key[0], -recordings[key[1]].duration)):
-        r = recordings[key[1]]
-        clip = Clip(r.audio, r.fingerprint, r.channel, r.duration)
-        batches.append(Batch(key, clip, [sweep for _, sweep, _ in work[key]]))
-    for batch, found in share_out(pool, sweep_each, batches, "Tuning"):
-        for (search, _, indices), outcomes in zip(work[batch.key], found, strict=True):
-            search.add(recordings[batch.key[1]], indices, outcomes)
+    batches = [
+        Batch(round_, Clip.of(recordings[id_]), [sweep for _, sweep, _ in work[round_, id_]])
+        for round_, id_ in sorted(work, key=lambda key: (key[0], -recordings[key[1]].duration))
+    ]
+    for (round_, clip, _), found in pool.map(sweep_each, batches, "Tuning", cluster=True):
+        for (search, _, indices), outcomes in zip(work[round_, clip.id], found, strict=True):
+            search.add(recordings[clip.id], indices, outcomes)
     for search in searches:
         if failed := {i: why for by in search.failures.values() for i, why in by.items()}:
             note(

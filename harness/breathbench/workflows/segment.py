@@ -19,7 +19,7 @@ from breathbench.core.spec import parse_spec
 from breathbench.dataset.card import read_card
 from breathbench.dataset.discovery import audio_path, find_audio, is_manifest
 from breathbench.dataset.training_data import read_model
-from breathbench.execution.dispatch import Task, predict_all
+from breathbench.execution.dispatch import predict_all
 from breathbench.execution.in_worker import Clip, checked_device
 from breathbench.execution.jobs import LOADED, Job
 from breathbench.execution.options import ExecutionOptions
@@ -208,16 +208,15 @@ def _resampled(audio: ArrayLike, rate: int, wanted: int) -> Samples:
 def _predicted(
     files: dict[str, Path], channel: Channel | None, job: Job, pool: Pool
 ) -> Iterator[Segmented]:
-    clips: dict[str, Clip] = {}
+    wanted = []
     for name, audio in files.items():
         try:
             # By its bytes, since hashing its sound would mean decoding it twice.
-            clips[name] = Clip(audio, file_digest(audio), channel)
+            wanted.append((job, Clip(name, audio, file_digest(audio), channel)))
         except OSError as error:
             yield Segmented(name, audio, Prediction(error=str(error), bad_input=True))
-    tasks = [Task(name, clip, [job]) for name, clip in clips.items()]
-    for task, _, prediction in predict_all(tasks, pool):
-        yield Segmented(task.recording, task.clip.audio, prediction, task.clip.fingerprint)
+    for _, clip, prediction in predict_all(wanted, pool):
+        yield Segmented(clip.id, clip.audio, prediction, clip.fingerprint)
 
 
 def _saved(

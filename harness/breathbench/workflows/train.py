@@ -10,7 +10,6 @@ from typing import Unpack
 
 from breathbench.audio.reading import read_audio
 from breathbench.core.errors import InputError, PluginError
-from breathbench.core.messages import progress
 from breathbench.core.parameters import shown
 from breathbench.core.requirements import require
 from breathbench.core.segmenter import Example, Segmenter, Training, require_model
@@ -34,7 +33,7 @@ from breathbench.execution.selection import Selection
 from breathbench.files import cache
 from breathbench.files.guard import OutputFolder
 from breathbench.files.storage import atomic_write, digest, file_digest, to_json
-from breathbench.plugins.worker import LOADING_SECONDS, Worker
+from breathbench.plugins.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ def train_all(wanted: list[tuple[Job, TrainingData]], pool: Pool) -> list[Job]:
         cache.store("trained", folder.name, file_digest(folder))
         return None
 
-    errors = dict(progress(pool.map(train_one, list(models)), "Training", len(models)))
+    errors = dict(pool.map(train_one, list(models), "Training"))
     return [
         inspect_job(replace(job, given=job.given | {"model": f}, error=errors[f]), pool.first)
         for (job, _), f in zip(wanted, folders, strict=True)
@@ -175,7 +174,7 @@ def fit(
         versions=versions(job.libraries),
         trained_on=data.hashes(job.segmenter),
     )
-    timeout = worker.timeout and worker.timeout * len(labelled + unlabelled) + LOADING_SECONDS
+    timeout = worker.allowance(len(labelled + unlabelled))
     with out.replacing(remove=out.recorded) as folder:
         try:
             worker.call(in_worker.fit, job, training, folder, timeout=timeout)
