@@ -17,7 +17,7 @@ def note(message: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     """As in "1 speaker" or "1,200 recordings"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def argument(text: object) -> str:

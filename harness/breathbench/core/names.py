@@ -17,7 +17,8 @@ def numbered(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     for name in names:
         candidate, number = name, 1
         while candidate in used:
-            candidate = f"{name} #{(number := number + 1)}"
+            number += 1
+            candidate = f"{name} #{number}"
         used.add(candidate)
         distinct.append(candidate)
     return distinct
