@@ -11,7 +11,7 @@ import breathbench
 from breathbench import SAMPLE_RATE, Dataset, Segment
 from breathbench_plugins.breathgru import BreathGRU
 from breathbench_plugins.breathgru_plus.augmentation.noises import gusts
-from breathbench_plugins.breathgru_plus.augmentation.signals import amplitude, faded, rms
+from breathbench_plugins.breathgru_plus.augmentation.signals import Random, faded, rms
 from recipes import data
 
 SEGMENTER = BreathGRU(epochs=3.5, batch=32, learning_rate=0.005)
@@ -42,7 +42,7 @@ def training_sets(parts: dict[str, Dataset], work: Path) -> tuple[Dataset, Datas
     )
     breathing = phones.only(r for r in phones.recordings if "breathing" in r.audio.stem)
     noises = [r.audio for name in data.NOISES for r in parts[name].recordings]
-    random = np.random.default_rng(0)
+    random = Random(np.random.PCG64(0))
     # Real breathing is scarce beside speech, so it is copied three times.
     sources = (books.only(books.recordings[::3]), splices, phones, breathing, breathing)
     copies = [
@@ -55,9 +55,7 @@ def training_sets(parts: dict[str, Dataset], work: Path) -> tuple[Dataset, Datas
     )
 
 
-def _degraded(
-    dataset: Dataset, folder: Path, noises: list[Path], random: np.random.Generator
-) -> Dataset:
+def _degraded(dataset: Dataset, folder: Path, noises: list[Path], random: Random) -> Dataset:
     """Each recording at another speed and in noise, at times with wind, an echo or at 8 kHz."""
     folder.mkdir(parents=True, exist_ok=True)
     copies = []
@@ -82,10 +80,10 @@ def _degraded(
     return replace(dataset, recordings=tuple(copies), card=card)
 
 
-def _blow(samples: breathbench.Samples, labels: list[Segment], random: np.random.Generator) -> None:
+def _blow(samples: breathbench.Samples, labels: list[Segment], random: Random) -> None:
     """Let half of the long breaths blow on the microphone."""
     for start, end, label in labels:
         if label == breathbench.BREATH and end - start > 0.35 and random.random() < 0.5:
             breath = samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
             wind = faded(gusts(random, len(breath), random.uniform(80, 600)), SAMPLE_RATE // 10)
-            breath += wind * rms(breath) * amplitude(random.uniform(0, 18))
+            breath += wind * rms(breath) * random.gain(0, 18)

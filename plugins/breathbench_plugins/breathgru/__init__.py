@@ -84,20 +84,20 @@ class BreathGRU(breathbench.TwoStageSegmenter, breathbench.TrainableSegmenter):
         self._model = Model(self.model_folder, self.name)
         if device != "cpu":
             from breathbench_plugins.breathgru.network import BiGRU
+            from breathbench_plugins.neural.network import restore
 
-            self._model.move(BiGRU, device)
+            self._model.posteriors = restore(self._model, BiGRU, device).posteriors
 
     def analyse(self, blocks: Iterator[breathbench.Samples]) -> Frames:
         from breathbench_plugins.breathgru.features import stream_features
-        from breathbench_plugins.common.stream import Stream
-        from breathbench_plugins.neural.windows import CONTEXT, in_windows
+        from breathbench_plugins.neural.model import in_windows
 
-        features = stream_features(Stream(blocks))
-        return {"posteriors": in_windows(self._model.posteriors, features, self.window, CONTEXT)}
+        features = stream_features(blocks)
+        return {"posteriors": in_windows(self._model.posteriors, features, self.window)}
 
     def decide(self, frames: Frames, duration: float) -> breathbench.Segmentation:
-        posteriors = self._model.favouring_breath(frames["posteriors"], self.sensitivity)
-        return self._model.decode(posteriors, duration, self.switch if self.durations else None)
+        switch = self.switch if self.durations else None
+        return self._model.decode(frames["posteriors"], duration, self.sensitivity, switch)
 
     def fit(self, training: breathbench.Training, folder: Path) -> None:
         from breathbench_plugins.breathgru.training import fit

@@ -4,8 +4,7 @@ import torch
 from torch import nn
 
 from breathbench_plugins.breathgru.features import FEATURES
-from breathbench_plugins.neural.graph import Graph
-from breathbench_plugins.neural.layers import Network
+from breathbench_plugins.neural.network import Network
 
 _UNITS = 96
 
@@ -24,9 +23,5 @@ class BiGRU(Network):
         )
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        logits: torch.Tensor = self.head(self.encoder(features.transpose(0, 1))[0])
-        return logits.transpose(0, 1)
-
-    def trace(self, graph: Graph, features: str) -> str:
-        states = graph.layer(self.encoder, graph.op("Transpose", features, perm=[1, 0, 2]))
-        return graph.op("Transpose", graph.layer(self.head, states), perm=[1, 0, 2])
+        logits: torch.Tensor = self.head(self.encoder(features.permute(1, 0, 2))[0])
+        return logits.permute(1, 0, 2)

@@ -1,25 +1,23 @@
 """Supervised training, then rounds of entropy-weighted pseudo-labels."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import entr
 
 import breathbench
 from breathbench_plugins.breathgru import BreathGRU
 from breathbench_plugins.breathgru.features import features
 from breathbench_plugins.breathgru.network import BiGRU
+from breathbench_plugins.neural import corpus
 from breathbench_plugins.neural.decoder import Duration
-from breathbench_plugins.neural.layers import Network
-from breathbench_plugins.neural.model import Model, Settings, save_model
-from breathbench_plugins.neural.optimiser import Excerpt, optimise, seeded, step_count
-from breathbench_plugins.neural.pool import Pool
+from breathbench_plugins.neural.model import Posteriors, Settings, in_windows
+from breathbench_plugins.neural.network import save_model
+from breathbench_plugins.neural.optimiser import Excerpt, optimise, starting_point, step_count
 from breathbench_plugins.neural.spectrum import HOP, Frames
-from breathbench_plugins.neural.store import Stored, temporary_store
 from breathbench_plugins.neural.targets import (
     ANY,
     BACKGROUND,
@@ -27,23 +25,18 @@ from breathbench_plugins.neural.targets import (
     BREATH,
     SPEECH,
     Targets,
-    fit_durations,
     frame_targets,
-    require_labels,
     runs,
     unannotated,
 )
-from breathbench_plugins.neural.windows import CONTEXT, in_windows
 
 _EXCERPT = 200  # frames
 
 
 @dataclass(frozen=True)
-class _Recording:
-    features: Stored
-    targets: Targets
+class _Recording(corpus.Labelled):
     # None weighs every frame 1.
-    weights: NDArray[np.float32] | None = None
+    weights: Frames | None = None
 
     def excerpt(self, start: int, options: BreathGRU) -> Excerpt:
         rows = slice(start, start + _EXCERPT)
@@ -57,69 +50,59 @@ class _Recording:
             weights *= self.weights[rows]
         padding = (0, _EXCERPT - len(targets))
         return Excerpt(
-            np.pad(self.features[rows], (padding, (0, 0))),
+            np.pad(self.stored[rows], (padding, (0, 0))),
             np.pad(targets, padding, constant_values=ANY),
             np.pad(weights, padding),
         )
 
 
-def _pool(recordings: Sequence[_Recording]) -> Pool[_Recording]:
-    return Pool(recordings, [len(recording.targets) for recording in recordings])
-
-
 def fit(options: BreathGRU, training: breathbench.Training, folder: Path) -> None:
+    if not (options.epochs or training.start):
+        raise breathbench.InputError(
+            f"{options.name}: epochs=0 learns nothing from random weights. "
+            "Raise it, or start from a trained model."
+        )
     architecture = {"classes": options.classes, "bidirectional": options.bidirectional}
-    network, durations = _starting_point(options, training, architecture)
+    new = Settings(options.name, architecture, [Duration()] * options.classes)
+    network, settings = starting_point(training, BiGRU, new)
+    if settings.architecture != architecture:
+        needed = ",".join(f"{k}={v}".lower() for k, v in settings.architecture.items())
+        raise breathbench.InputError(
+            f"{training.start} has another architecture. Pass -s {options.name}:{needed}."
+        )
 
-    def learn(
-        stage: int, pools: list[Pool[_Recording]], steps: int, rate: float, title: str
-    ) -> None:
-        with seeded(training.seed, stage, training.device) as random:
-            optimise(
-                network,
-                lambda: [
-                    _Recording.excerpt(*pools[i % len(pools)].draw(random, _EXCERPT), options)
-                    for i in range(options.batch)
-                ],
-                steps=steps,
-                rate=rate,
-                device=training.device,
-                description=title,
-            )
+    def learn(number: int, pools: list[corpus.Pool[_Recording]], steps: int, rate: float) -> None:
+        def draw(random: np.random.Generator) -> list[Excerpt]:
+            drawn = [pool.draw(random, _EXCERPT) for pool in islice(cycle(pools), options.batch)]
+            return [recording.excerpt(start, options) for recording, start in drawn]
 
-    with temporary_store() as store:
-        recordings = []
+        optimise(network, draw, training, number, steps, rate)
+
+    with corpus.temporary_file() as file:
+        labelled = []
         for example in breathbench.progress(training.labelled, "Reading"):
-            stored = store.add(features(example.read()))
-            recordings.append(_Recording(stored, _targets(example, len(stored), options, training)))
-        targets = [recording.targets for recording in recordings]
-        require_labels(targets, options.name)
-        labelled, per_step = _pool(recordings), options.batch * _EXCERPT
+            stored = corpus.Stored(file, features(example.read()))
+            labelled.append(_Recording(stored, _targets(example, len(stored), options, training)))
+        corpus.require_labels(labelled, options.name)
+        pool, per_step = corpus.Pool(labelled), options.batch * _EXCERPT
         if options.epochs:
-            steps = step_count(options.epochs * labelled.frames, per_step)
-            learn(1, [labelled], steps, options.learning_rate, "Supervised")
-        wanted = training.unlabelled if options.rounds else ()
-        unlabelled = [
-            store.add(features(e.read())) for e in breathbench.progress(wanted, "Reading")
-        ]
+            steps = step_count(options.epochs * pool.frames, per_step)
+            learn(0, [pool], steps, options.learning_rate)
+        wanted = breathbench.progress(training.unlabelled if options.rounds else (), "Reading")
+        unlabelled = [corpus.Stored(file, features(example.read())) for example in wanted]
         for number in range(1, options.rounds + 1 if unlabelled else 0):
-            guesses = _pool(
-                [
-                    _Recording(stored, *_guess(network, stored[:], options))
-                    for stored in breathbench.progress(unlabelled, "Pseudo-labelling")
-                ]
-            )
+            pending = breathbench.progress(unlabelled, "Pseudo-labelling")
+            guesses = corpus.Pool([_guess(network.posteriors, x, options) for x in pending])
             # One pass over the unlabelled audio, in batches that are half labelled.
             steps = math.ceil(2 * guesses.frames / per_step)
-            rate = options.learning_rate / 3
-            learn(1 + number, [labelled, guesses], steps, rate, f"Round {number}")
-    settings = Settings(options.name, architecture, fit_durations(targets, durations))
-    save_model(folder, network, settings)
+            learn(number, [pool, guesses], steps, options.learning_rate / 3)
+    durations = corpus.fit_durations(labelled, settings.durations)
+    save_model(folder, network, Settings(options.name, architecture, durations))
 
 
-def entropy_weights(posteriors: Frames) -> NDArray[np.float32]:
+def entropy_weights(posteriors: Frames) -> Frames:
     """1 for a certain frame, falling to 0 where all classes are equally likely."""
-    weights: NDArray[np.float32] = 1 - entr(posteriors).sum(axis=1) / math.log(posteriors.shape[1])
+    weights: Frames = 1 - entr(posteriors).sum(axis=1) / math.log(posteriors.shape[1])
     return weights.clip(0, 1)
 
 
@@ -128,7 +111,8 @@ def _targets(
 ) -> Targets:
     missing = unannotated(training)
     if options.classes == 3:
-        return frame_targets(example.segments, count, BACKGROUND | missing * bool(training.start))
+        rest = BACKGROUND | missing if training.start else BACKGROUND
+        return frame_targets(example.segments, count, rest)
     targets = frame_targets(example.segments, count, missing or BACKGROUND, cough=SPEECH)
     margin = round(options.margin / HOP)
     for start, stop in runs(targets == BACKGROUND):
@@ -142,29 +126,7 @@ def _targets(
     return targets
 
 
-def _guess(
-    network: Network, frames: Frames, options: BreathGRU
-) -> tuple[Targets, NDArray[np.float32] | None]:
-    posteriors = in_windows(network.posteriors, [frames], options.window, CONTEXT)
-    targets = (1 << posteriors.argmax(axis=1)).astype(np.uint8)
-    return targets, entropy_weights(posteriors) if options.entropy_weights else None
-
-
-def _starting_point(
-    options: BreathGRU, training: breathbench.Training, architecture: dict[str, int]
-) -> tuple[Network, list[Duration]]:
-    if training.start is None:
-        if not options.epochs:
-            raise breathbench.InputError(
-                f"{options.name}: epochs=0 learns nothing from random weights. "
-                "Raise it, or start from a trained model."
-            )
-        with seeded(training.seed, 0):
-            return BiGRU(options.classes, options.bidirectional), [Duration()] * options.classes
-    start = Model(training.start, options.name)
-    if start.settings.architecture != architecture:
-        needed = ",".join(f"{k}={v}".lower() for k, v in start.settings.architecture.items())
-        raise breathbench.InputError(
-            f"{training.start} has another architecture. Pass -s {options.name}:{needed}."
-        )
-    return start.restore(BiGRU).to(training.device), start.settings.durations
+def _guess(network: Posteriors, stored: corpus.Stored, options: BreathGRU) -> _Recording:
+    posteriors = in_windows(network, [stored[:]], options.window)
+    weights = entropy_weights(posteriors) if options.entropy_weights else None
+    return _Recording(stored, (1 << posteriors.argmax(axis=1)).astype(np.uint8), weights)

@@ -71,18 +71,17 @@ class BreathGRUPlus(breathbench.TwoStageSegmenter, breathbench.TrainableSegmente
         self._model = Model(self.model_folder, self.name)
         if device != "cpu":
             from breathbench_plugins.breathgru_plus.network import build
+            from breathbench_plugins.neural.network import restore
 
-            self._model.move(build, device)
+            self._model.posteriors = restore(self._model, build, device).posteriors
 
     def analyse(self, blocks: Iterator[breathbench.Samples]) -> Frames:
-        from breathbench_plugins.breathgru_plus.inference import bands_of, listen
+        from breathbench_plugins.breathgru_plus.inference import listen
 
-        bands = bands_of(self._model.settings.architecture)
-        return {"posteriors": listen(self._model.posteriors, bands, blocks)[0]}
+        return {"posteriors": listen(self._model.posteriors, self._model.settings, blocks)}
 
     def decide(self, frames: Frames, duration: float) -> breathbench.Segmentation:
-        posteriors = self._model.favouring_breath(frames["posteriors"], self.sensitivity)
-        return self._model.decode(posteriors, duration, self.switch)
+        return self._model.decode(frames["posteriors"], duration, self.sensitivity, self.switch)
 
     def fit(self, training: breathbench.Training, folder: Path) -> None:
         from breathbench_plugins.breathgru_plus.training import fit

@@ -5,8 +5,7 @@ from abc import abstractmethod
 import torch
 from torch import nn
 
-from breathbench_plugins.neural.graph import Graph
-from breathbench_plugins.neural.layers import Network
+from breathbench_plugins.neural.network import Network
 
 _MOMENTUM = 0.02  # of the batch norms: low, since one batch is little like the next
 _STRIDE = 4
@@ -45,25 +44,13 @@ class _TwoRates(Network):
     @abstractmethod
     def coarse(self, features: torch.Tensor, local: torch.Tensor) -> torch.Tensor: ...
 
-    @abstractmethod
-    def trace_coarse(self, graph: Graph, features: str, local: str) -> str: ...
-
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        batch, frames, _ = features.shape
-        local = self.front(features.transpose(1, 2))
+        local = self.front(features.permute(0, 2, 1))
         states = self.encoder(self.coarse(features, local))[0]
-        context = self.up(states).transpose(0, 1).reshape(batch, -1, _CONTEXT)[:, :frames]
-        logits: torch.Tensor = self.head(torch.cat([local, context.transpose(1, 2)], dim=1))
-        return logits.transpose(1, 2)
-
-    def trace(self, graph: Graph, features: str) -> str:
-        local = graph.layer(self.front, graph.permute(features, 0, 2, 1))
-        states = graph.layer(self.encoder, self.trace_coarse(graph, features, local))
-        context = graph.permute(graph.layer(self.up, states), 1, 0, 2)
-        context = graph.op("Reshape", context, [0, -1, _CONTEXT])
-        context = graph.op("Slice", context, [0], graph.op("Shape", features, start=1, end=2), [1])
-        joined = graph.op("Concat", local, graph.permute(context, 0, 2, 1), axis=1)
-        return graph.permute(graph.layer(self.head, joined), 0, 2, 1)
+        context = self.up(states).permute(1, 0, 2).flatten(1).unflatten(1, (-1, _CONTEXT))
+        context = context[:, : features.size(1)].permute(0, 2, 1)
+        logits: torch.Tensor = self.head(torch.cat([local, context], dim=1))
+        return logits.permute(0, 2, 1)
 
 
 class ConvLSTM(_TwoRates):
@@ -81,15 +68,10 @@ class ConvLSTM(_TwoRates):
         self.down = nn.Sequential(nn.Linear(32 * bands // 8, 96), nn.LayerNorm(96), nn.ReLU())
 
     def coarse(self, features: torch.Tensor, local: torch.Tensor) -> torch.Tensor:
-        image = torch.unflatten(features, 2, (2, -1)).transpose(1, 2)
+        image = torch.unflatten(features, 2, (2, -1)).permute(0, 2, 1, 3)
         found = self.patterns(image.contiguous(memory_format=torch.channels_last))
         rows: torch.Tensor = self.down(found.permute(2, 0, 3, 1).flatten(2))
         return rows
-
-    def trace_coarse(self, graph: Graph, features: str, local: str) -> str:
-        image = graph.permute(graph.op("Reshape", features, [0, 0, 2, -1]), 0, 2, 1, 3)
-        found = graph.permute(graph.layer(self.patterns, image), 2, 0, 3, 1)
-        return graph.layer(self.down, graph.op("Reshape", found, [0, 0, -1]))
 
 
 class KeptCoughs(Network):
@@ -104,16 +86,10 @@ class KeptCoughs(Network):
         self.original: Network = original
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        others, cough = self.original(features).split(3, dim=2)
-        shares = self.adapted(features)[..., :3].log_softmax(dim=2)
-        return torch.cat([shares, cough - others.logsumexp(dim=2, keepdim=True)], dim=2)
-
-    def trace(self, graph: Graph, features: str) -> str:
-        new, old = (network.trace(graph, features) for network in (self.adapted, self.original))
-        shares = graph.op("LogSoftmax", graph.op("Gather", new, [0, 1, 2], axis=2))
-        others = graph.op("ReduceLogSumExp", graph.op("Gather", old, [0, 1, 2], axis=2), axes=[2])
-        odds = graph.op("Sub", graph.op("Gather", old, [3], axis=2), others)
-        return graph.op("Concat", shares, odds, axis=2)
+        old = self.original(features)
+        shares = self.adapted(features)[:, :, :3].log_softmax(dim=2)
+        odds = old[:, :, 3:4] - old[:, :, :3].logsumexp(dim=2, keepdim=True)
+        return torch.cat([shares, odds], dim=2)
 
 
 class ConvGRU(_TwoRates):
@@ -127,6 +103,3 @@ class ConvGRU(_TwoRates):
     def coarse(self, features: torch.Tensor, local: torch.Tensor) -> torch.Tensor:
         rows: torch.Tensor = self.down(local).permute(2, 0, 1)
         return rows
-
-    def trace_coarse(self, graph: Graph, features: str, local: str) -> str:
-        return graph.permute(graph.layer(self.down, local), 2, 0, 1)

@@ -1,27 +1,29 @@
 """A model folder: `network.onnx` holds the weights and `settings.json` the rest."""
 
-from __future__ import annotations
-
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
+import numpy as np
 
 import breathbench
+from breathbench_plugins.common.runtime import cpu_session
+from breathbench_plugins.common.stream import windows
 from breathbench_plugins.neural.decoder import Duration, viterbi
 from breathbench_plugins.neural.spectrum import HOP, Frames
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from breathbench_plugins.neural.layers import Network
 
 NETWORK = "network.onnx"
 SETTINGS = "settings.json"
 # The networks' outputs, in order. A network with fewer has the first of them.
 LABELS = (breathbench.SPEECH, breathbench.BREATH, None, breathbench.COUGH)
+# Windows at once. More are slower, because they leave the processor's cache.
+_BATCH = 6
+
+# From a batch of features to the probability of each class in each frame.
+Posteriors = Callable[[Frames], Frames]
 
 
 @dataclass(frozen=True)
@@ -37,41 +39,33 @@ class Model:
     """Runs on onnxruntime, so that the CPU needs no torch."""
 
     def __init__(self, folder: Path, segmenter: str) -> None:
-        self.folder = folder
+        def unusable(reason: object) -> breathbench.InputError:
+            return breathbench.InputError(
+                f"{folder} is not a {segmenter} model ({reason}). "
+                f"Give a folder that `breathbench train -s {segmenter}` wrote."
+            )
+
         try:
             self.settings = msgspec.json.decode((folder / SETTINGS).read_bytes(), type=Settings)
-            self._network = (folder / NETWORK).read_bytes()
+            self.graph = (folder / NETWORK).read_bytes()
         except (OSError, msgspec.DecodeError) as error:
-            raise self._unusable(segmenter, error) from error
+            raise unusable(error) from error
         if self.settings.segmenter != segmenter:
-            raise self._unusable(segmenter, f"it is one of {self.settings.segmenter}")
-        self.posteriors = self._on_cpu()
-
-    def restore(self, kind: Callable[..., Network]) -> Network:
-        """The torch network with these weights."""
-        from breathbench_plugins.neural.graph import read_weights
-
-        network = kind(**self.settings.architecture)
-        weights = read_weights(self._network)
-        network.load_state_dict({name: weights[name] for name in network.state_dict()})
-        return network
-
-    def move(self, kind: Callable[..., Network], device: str) -> None:
-        """Run in torch on `device` from now on."""
-        self.posteriors = self.restore(kind).to(device).posteriors
-
-    @staticmethod
-    def favouring_breath(posteriors: Frames, log_odds: float) -> Frames:
-        if log_odds:
-            posteriors = posteriors.copy()
-            posteriors[:, LABELS.index(breathbench.BREATH)] *= math.exp(log_odds)
-            posteriors /= posteriors.sum(axis=1, keepdims=True)
-        return posteriors
+            raise unusable(f"it is one of {self.settings.segmenter}")
+        try:
+            session = cpu_session(self.graph)
+        except Exception as error:  # onnxruntime's errors share no narrower base class
+            raise unusable(f"{NETWORK} is damaged") from error
+        self.posteriors: Posteriors = lambda batch: session.run(None, {"features": batch})[0]
 
     def decode(
-        self, posteriors: Frames, duration: float, switch: float | None
+        self, posteriors: Frames, duration: float, sensitivity: float, switch: float | None
     ) -> breathbench.Segmentation:
         """Without a `switch` probability, each frame takes its likeliest class."""
+        if sensitivity:
+            posteriors = posteriors.copy()
+            posteriors[:, LABELS.index(breathbench.BREATH)] *= math.exp(sensitivity)
+            posteriors /= posteriors.sum(axis=1, keepdims=True)
         if switch is None:
             path = posteriors.argmax(axis=1)
         else:
@@ -82,25 +76,20 @@ class Model:
             HOP,
         )
 
-    def _on_cpu(self) -> Callable[[Frames], Frames]:
-        from breathbench_plugins.common.runtime import cpu_session
 
-        try:
-            session = cpu_session(self._network)
-        except Exception as error:  # onnxruntime's errors share no narrower base class
-            raise self._unusable(self.settings.segmenter, f"{NETWORK} is damaged") from error
-        return lambda batch: session.run(None, {"features": batch})[0]
+def in_windows(
+    network: Posteriors, chunks: Iterable[Frames], window: float | None, context: float = 1.0
+) -> Frames:
+    """The network's output for consecutive `chunks`, in windows for speed and to save memory.
 
-    def _unusable(self, segmenter: str, reason: object) -> breathbench.InputError:
-        return breathbench.InputError(
-            f"{self.folder} is not a {segmenter} model ({reason}). "
-            f"Give a folder that `breathbench train -s {segmenter}` wrote."
-        )
-
-
-def save_model(folder: Path, network: Network, settings: Settings) -> None:
-    from breathbench_plugins.neural.graph import export
-
-    breathbench.atomic_write(folder / NETWORK, export(network))
-    text = msgspec.json.format(msgspec.json.encode(settings))
-    breathbench.atomic_write(folder / SETTINGS, text + b"\n")
+    It hears `context` at each inner edge of a window, but does not label it. Both are in seconds.
+    """
+    if window is None:
+        whole: Frames = network(np.concatenate(list(chunks))[None])[0]
+        return whole
+    parts = windows(chunks, round(window / HOP), round(context / HOP))
+    outputs: list[Frames] = []
+    while batch := list(islice(parts, _BATCH)):
+        inputs, kept = zip(*batch, strict=True)
+        outputs += [rows[keep] for rows, keep in zip(network(np.stack(inputs)), kept, strict=True)]
+    return np.concatenate(outputs)

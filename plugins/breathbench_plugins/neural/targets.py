@@ -4,14 +4,13 @@ A frame's target is a set of classes, one bit each. Most hold one. Ignored time 
 where the labels mark only breaths the rest may hold both speech and background.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 import breathbench
-from breathbench_plugins.neural.decoder import Duration
 from breathbench_plugins.neural.spectrum import HOP
 
 Targets: TypeAlias = NDArray[np.uint8]
@@ -41,26 +40,7 @@ def unannotated(training: breathbench.Training) -> int:
     return sum(bit for label, bit in BITS.items() if label not in training.annotated)
 
 
-def fit_durations(targets: Iterable[Targets], fallback: Sequence[Duration]) -> list[Duration]:
-    """A prior for each class. One with under two segments keeps its `fallback`."""
-    lengths: list[list[int]] = [[] for _ in fallback]
-    for frames in targets:
-        for index, found in enumerate(lengths):
-            found += [stop - start for start, stop in runs(frames == 1 << index)]
-    return [
-        Duration.fit(found) if len(found) > 1 else prior
-        for found, prior in zip(lengths, fallback, strict=True)
-    ]
-
-
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The first and one past the last index of each stretch of true values."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def require_labels(targets: Iterable[Targets], segmenter: str) -> None:
-    if not any((frames & BACKGROUND == 0).any() for frames in targets):
-        raise breathbench.InputError(
-            f"{segmenter} has nothing to learn from. Label some breaths or speech outside `ignore`."
-        )

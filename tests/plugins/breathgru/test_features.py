@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import breathbench
 from breathbench_plugins.breathgru.features import features
+from breathbench_plugins.neural.model import in_windows
 from breathbench_plugins.neural.spectrum import mel_power, stream_mel_power
-from breathbench_plugins.neural.windows import in_windows
 
 
 def test_the_features_are_librosas():

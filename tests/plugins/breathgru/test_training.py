@@ -8,7 +8,8 @@ from breathbench_plugins.breathgru import BreathGRU
 from breathbench_plugins.breathgru.network import BiGRU
 from breathbench_plugins.breathgru.training import entropy_weights
 from breathbench_plugins.neural import optimiser
-from breathbench_plugins.neural.model import Model, Settings, save_model
+from breathbench_plugins.neural.model import Model, Settings
+from breathbench_plugins.neural.network import restore, save_model
 from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, SPEECH, frame_targets
 
 LABELS = [Segment(0, 1, "speech"), Segment(1, 1.4, "breath"), Segment(1.4, 2.5, "speech")]
@@ -43,8 +44,8 @@ def test_the_saved_network_is_the_torch_network(shape, tmp_path):
     model = Model(tmp_path, "breathgru")
     batch = np.random.default_rng(0).standard_normal((3, 37, 59), np.float32)
     np.testing.assert_allclose(model.posteriors(batch), network.posteriors(batch), atol=1e-5)
-    model.move(BiGRU, "cpu")
-    np.testing.assert_array_equal(model.posteriors(batch), network.posteriors(batch))
+    restored = restore(model, BiGRU, "cpu")
+    np.testing.assert_array_equal(restored.posteriors(batch), network.posteriors(batch))
 
 
 def test_the_network_has_the_published_size():

@@ -11,11 +11,13 @@ from breathbench import Example, Segment, Training
 from breathbench_plugins.breathgru_plus import BreathGRUPlus
 from breathbench_plugins.breathgru_plus.augmentation.batches import Batches
 from breathbench_plugins.breathgru_plus.augmentation.scenes import Scenes
+from breathbench_plugins.breathgru_plus.augmentation.signals import Random
 from breathbench_plugins.breathgru_plus.augmentation.sources import Source
 from breathbench_plugins.breathgru_plus.network import build
 from breathbench_plugins.neural import optimiser
-from breathbench_plugins.neural.model import Model, Settings, save_model
-from breathbench_plugins.neural.store import temporary_store
+from breathbench_plugins.neural.corpus import Stored, temporary_file
+from breathbench_plugins.neural.model import Model, Settings
+from breathbench_plugins.neural.network import save_model
 from breathbench_plugins.neural.targets import ANY, BACKGROUND, BREATH, COUGH, SPEECH, frame_targets
 from recipes.data import TEACHER
 
@@ -34,10 +36,10 @@ def batches(reading):
     noise = np.random.default_rng(0).standard_normal(9000, np.float32)
     awkward = [(noise[:0], ()), (noise[:160], [Segment(0, 0.01, "breath")]), (0 * noise, ())]
     awkward += [(noise, [Segment(0, 0.3, "cough")]), (0 * noise, [Segment(0, 0.5, "speech")])]
-    with temporary_store() as store:
+    with temporary_file() as file:
         sources = [
             Source.measure(
-                store.add(x), frame_targets(segments, 1 + len(x) // 160, BACKGROUND, COUGH)
+                Stored(file, x), frame_targets(segments, 1 + len(x) // 160, BACKGROUND, COUGH)
             )
             for x, segments in [(reading.read(), reading.segments), (noise, ()), *awkward * 9]
         ]
@@ -66,9 +68,9 @@ def test_augmentation_keeps_targets_on_their_sounds():
     targets = frame_targets(speech, 601, BACKGROUND)
     samples[np.repeat(targets == SPEECH, 160)[:96_000]] = 1
     samples *= np.sin(np.arange(96_000) * 0.3, dtype=np.float32)
-    random, agreement = np.random.default_rng(0), []
-    with temporary_store() as store:
-        scenes = Scenes([Source.measure(store.add(samples), targets)])
+    random, agreement = Random(np.random.PCG64(0)), []
+    with temporary_file() as file:
+        scenes = Scenes([Source.measure(Stored(file, samples), targets)])
         for sound, drawn in (scenes.altered(random, 400) for _ in range(40)):
             if (drawn == SPEECH).any():
                 power = np.square(sound).reshape(-1, 160).mean(axis=1)

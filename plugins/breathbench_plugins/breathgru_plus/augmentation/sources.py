@@ -11,14 +11,14 @@ import numpy as np
 from breathbench import Samples
 from breathbench_plugins.breathgru_plus.augmentation.signals import (
     FREQUENCIES,
+    Random,
     Spectrum,
     at_speed,
     power_spectra,
     rms,
-    spectrum_of,
 )
+from breathbench_plugins.neural.corpus import Labelled, Stored
 from breathbench_plugins.neural.spectrum import STEP
-from breathbench_plugins.neural.store import Stored
 from breathbench_plugins.neural.targets import ANY, BACKGROUND, SPEECH, Targets, runs
 
 _VOICE_BAND = (FREQUENCIES > 400) & (FREQUENCIES < 5000)
@@ -30,6 +30,16 @@ class Scene(NamedTuple):
     sound: Samples
     targets: Targets
 
+    @classmethod
+    def labelled(cls, sound: Samples, target: int) -> Scene:
+        return cls(sound, np.full(len(sound) // STEP, target, np.uint8))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Scene], frames: int | None = None) -> Scene:
+        """End to end, and cut to `frames`."""
+        targets = np.concatenate([part.targets for part in parts])[:frames]
+        return cls(np.concatenate([part.sound for part in parts])[: len(targets) * STEP], targets)
+
     def times(self, gain: float) -> Scene:
         return Scene(self.sound * np.float32(gain), self.targets)
 
@@ -39,20 +49,8 @@ class Scene(NamedTuple):
         return Scene(sound[: len(frames) * STEP], self.targets[frames.astype(int)])
 
 
-def labelled_as(sound: Samples, target: int) -> Scene:
-    return Scene(sound, np.full(len(sound) // STEP, target, np.uint8))
-
-
-def joined(parts: Sequence[Scene], frames: int | None = None) -> Scene:
-    """End to end, and cut to `frames`."""
-    targets = np.concatenate([part.targets for part in parts])[:frames]
-    return Scene(np.concatenate([part.sound for part in parts])[: len(targets) * STEP], targets)
-
-
 @dataclass(frozen=True)
-class Source:
-    samples: Stored
-    targets: Targets
+class Source(Labelled):
     # Of its speech, or of all of it where none is labelled.
     level: float
     room_tone: Spectrum
@@ -74,19 +72,19 @@ class Source:
         """These frames, as far as the recording has them."""
         targets, first = self.targets[start:stop].copy(), start * STEP - STEP // 2
         sound = np.zeros(len(targets) * STEP, np.float32)
-        found = self.samples[max(first, 0) : max(first + len(sound), 0)]
+        found = self.stored[max(first, 0) : max(first + len(sound), 0)]
         sound[max(-first, 0) :][: len(found)] = found
         return Scene(sound, targets)
 
     def events(self, target: int) -> list[Clip]:
         """Its breaths or coughs that are long and clear enough to paste."""
         floor = self.room_tone[_VOICE_BAND].mean()
-        return [
-            Clip(self, start, stop)
-            for start, stop in runs(self.targets == target)
-            if stop - start >= 15
-            and spectrum_of(self.cut(start, stop).sound)[_VOICE_BAND].mean() > 2.5 * floor
-        ]
+        clips = []
+        for start, stop in runs(self.targets == target):
+            spectrum = np.sqrt(power_spectra(self.cut(start, stop).sound).mean(axis=0))
+            if stop - start >= 15 and spectrum[_VOICE_BAND].mean() > 2.5 * floor:
+                clips.append(Clip(self, start, stop))
+        return clips
 
     def backgrounds(self, frames: int) -> list[Clip]:
         """Its stretches of so many frames that hold no event, without their edges."""
@@ -98,3 +96,8 @@ class Clip(NamedTuple):
     source: Source
     start: int
     stop: int
+
+    def excerpt(self, random: Random, frames: int) -> Scene:
+        """Any stretch of so many frames, or all of it if it is shorter."""
+        start = int(random.integers(self.start, max(self.stop - frames, self.start) + 1))
+        return self.source.cut(start, min(start + frames, self.stop))
