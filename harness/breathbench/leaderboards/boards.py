@@ -1,6 +1,6 @@
 """From results to boards."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from breathbench.core.errors import InputError, check_seed, unknown
 from breathbench.core.messages import note
 from breathbench.core.parameters import shown
 from breathbench.dataset.model import Dataset
-from breathbench.leaderboards.estimates import estimate
+from breathbench.leaderboards.estimates import board_of
 from breathbench.leaderboards.finding import comparable, datasets_of, named_results, what_differs
 from breathbench.leaderboards.groups import groups_of, is_speaker
 from breathbench.leaderboards.merging import merged
@@ -19,8 +19,7 @@ from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.verifying import verified
 from breathbench.reports.scores import headline
 from breathbench.results.datasets import scored_recordings
-from breathbench.results.model import Result, SegmenterInfo
-from breathbench.scoring.counts import Counts
+from breathbench.results.model import Result
 from breathbench.scoring.metrics import divide, event_f1
 from breathbench.scoring.scores import checked_metric
 from breathbench.workflows.inspection import worst_pictures
@@ -56,7 +55,7 @@ def leaderboard(
         raise InputError("--bins goes with --by COLUMN, and --segmenter with --spectrograms N.")
     named = named_results([results] if isinstance(results, Result | str | Path) else results)
     offered = [dataset] if isinstance(dataset, Dataset | str | Path) else list(dataset)
-    every = [merged(each) for each in comparable(_verified(named, offered) if verify else named)]
+    every = [merged(each) for each in comparable(verified(named, offered) if verify else named)]
     if label and not any(label in result.arrays.labels for result in every):
         raise InputError(f"The labels of these results mark no {label}. Choose another --label.")
     names = dict.fromkeys(name for result in every for name in result.predictions)
@@ -65,35 +64,20 @@ def leaderboard(
     needed = spectrograms or (by and not is_speaker(by))
     moved, boards = datasets_of(every, offered if needed else []), []
     for number, result in enumerate(every):
-        place = found if isinstance(found := moved.get(result), Dataset) else None
-        sources = scored_recordings(result, place) if needed else {}
-        key = _ranked_by(result, label, metric)
-        board = _board(result, key, seed)
-        groups = [
-            replace(_board(result, key, seed, rows), by=by or "", group=group, verified=verify)
-            for group, rows in (groups_of(result, by, sources, bins) if by else {}).items()
-        ]
+        sources = scored_recordings(result, moved.get(result)) if needed else {}
+        key, details = _ranked_by(result, label, metric), _details(result)
+        board = replace(board_of(result, details, key, seed), by=by or "", verified=verify)
+        for group, rows in (groups_of(result, by, sources, bins) if by else {}).items():
+            part = board_of(result, details, key, seed, rows)
+            board.groups.append(replace(part, by=board.by, group=group, verified=verify))
         drawn = segmenter or board.names[0]
         if spectrograms > 0 and drawn in board.names:
-            pictures = worst_pictures(result, sources, drawn, *key, spectrograms)
-            board = replace(board, pictures=pictures)
-        apart = what_differs(result, every[:number])
-        boards.append(replace(board, by=by or "", groups=groups, apart=apart, verified=verify))
+            board.pictures.extend(worst_pictures(result, sources, drawn, *key, spectrograms))
+        boards.append(replace(board, apart=what_differs(result, every[:number])))
     if len(boards) > 1:
-        ways = [b.caveats.dataset + (b.apart and f" with a change in {b.apart}") for b in boards]
+        ways = [b.dataset.name + (b.apart and f" with a change in {b.apart}") for b in boards]
         note(f"The results make {len(boards)} boards: {'; '.join(ways)}.")
     return boards
-
-
-def _verified(named: dict[Result, str], offered: list[Dataset | str | Path]) -> dict[Result, str]:
-    if not offered:  # a result could point at labels that came with it
-        raise InputError("--verify needs your own copy of each dataset. Give it with --dataset.")
-    checked = {}
-    for result, scored in datasets_of(named, offered).items():
-        if isinstance(scored, InputError):
-            raise InputError(f"{named[result]} fails verification. {scored}")
-        checked[verified(result, named[result], scored)] = named[result]
-    return checked
 
 
 def _ranked_by(result: Result, wanted: str | None, metric: str | None) -> tuple[str, str]:
@@ -105,70 +89,32 @@ def _ranked_by(result: Result, wanted: str | None, metric: str | None) -> tuple[
     return labels[0], metric or headline(labels[0]).name
 
 
-def _board(
-    result: Result, ranked_by: tuple[str, str], seed: int, group: Sequence[int] | None = None
-) -> Board:
-    """Of all the recordings or, without curves and differences, of those in a group."""
-    counts = Counts.joined([result.arrays, Counts.from_table(result.all_speech, ())])
-    recordings, curves = result.recordings, result.precision_recall
-    if group is not None:
-        counts, recordings = counts.of_recordings(group), recordings.iloc[list(group)]
-        curves = curves.iloc[:0]
-    found = estimate(counts, recordings, ranked_by, result.rule.average, seed, whole=group is None)
-    return Board(
-        **found._asdict(),
-        precision_recall=curves,
-        segmenters=_segmenters(result).loc[found.p_values.index].reset_index(names="segmenter"),
-        caveats=result.caveats,
-        description=result.dataset.description,
-        fingerprint=result.dataset.fingerprint,
-        licence=result.dataset.licence,
-        citation=result.dataset.citation,
-        rule=result.rule,
-        recordings=len(recordings),
-        seconds=float(recordings["duration"].sum()),
-        speakers=len(set(recordings["person"]) - {""}),
-        without_speaker=int((recordings["person"] == "").sum()),
-        labels=counts.scored_labels,
-        label=ranked_by[0],
-        metric=ranked_by[1],
-        seed=seed,
-    )
-
-
-def _segmenters(result: Result) -> pd.DataFrame:
-    """What may be published of each. Failure messages are not: they can name recordings."""
-    rows = {
-        info.name: {
+def _details(result: Result) -> pd.DataFrame:
+    """What may be published of each segmenter. Failure messages can name recordings."""
+    rows = {}
+    for info in result.segmenters:
+        chosen = info.tuning.chosen if info.tuning else [{}]
+        folds = [(info.parameters or info.given) | fold for fold in chosen]
+        tuned = [{k: v for k, v in fold.items() if any(k in c for c in chosen)} for fold in folds]
+        rows[info.name] = {
             "summary": info.summary,
             "training_data": "; ".join(_without_paths(info.training_data)),
             "settings_chosen_on": "; ".join(_without_paths(info.settings_chosen_on)),
-            "parameters": _settings(_folds(info)),
+            "parameters": _settings(folds),
             "versions": ", ".join(map(" ".join, info.versions.items())),
             "tuning": str(info.tuning or ""),
             "tuned_over": _settings([info.tuning.ranges]) if info.tuning else "",
-            "tuned_settings": _settings(
-                _folds(info), {k for fold in info.tuning.chosen for k in fold}
-            )
-            if info.tuning
-            else "",
+            "tuned_settings": _settings(tuned),
         }
-        for info in result.segmenters
-    }
     timings = result.timings.set_index("segmenter").reindex(list(rows))
     speed = divide(timings["audio_seconds"], timings["seconds"])
     return pd.DataFrame.from_dict(rows, orient="index").assign(speed=speed)
 
 
-def _folds(info: SegmenterInfo) -> list[dict[str, Any]]:
-    chosen = info.tuning.chosen if info.tuning else [{}]
-    return [(info.parameters or info.given) | fold for fold in chosen]
-
-
-def _settings(folds: Sequence[dict[str, Any]], only: Container[str] | None = None) -> str:
+def _settings(folds: Sequence[dict[str, Any]]) -> str:
     """Each parameter's value, or those that it takes in different folds."""
     parts = []
-    for key in dict.fromkeys(key for fold in folds for key in fold if only is None or key in only):
+    for key in dict.fromkeys(key for fold in folds for key in fold):
         values = [_without_paths(fold[key]) for fold in folds if key in fold]
         numbers = all(type(value) in (int, float) for value in values)
         shown_values = dict.fromkeys(map(str, (min(values), max(values)) if numbers else values))

@@ -1,18 +1,17 @@
-"""What every format says about a board, besides its scores."""
+"""What every format says about its boards, besides their scores."""
 
 import re
-from collections.abc import Sequence
-
-import pandas as pd
+from collections.abc import Iterable, Sequence
+from math import isnan
 
 from breathbench.core.messages import counted
 from breathbench.core.names import numbered, untuned
-from breathbench.leaderboards.model import Board
+from breathbench.leaderboards.model import ALL_SPEECH, GUIDED, Board
+from breathbench.scoring.bootstrap import RESAMPLES
 from breathbench.scoring.intervals import ALPHA
-from breathbench.scoring.metrics import METRICS
+from breathbench.scoring.metrics import METRICS, Metric
 
 FEW_SPEAKERS = 10
-GUIDED = "\N{DAGGER}"
 
 
 def titled(boards: Sequence[Board]) -> dict[str, Board]:
@@ -20,7 +19,7 @@ def titled(boards: Sequence[Board]) -> dict[str, Board]:
     boards = sorted(
         boards, key=lambda b: (b.caveats.synthetic, b.caveats.is_spliced, -len(b.labels[:2]))
     )
-    names = (", ".join(filter(None, [b.caveats.dataset, b.caveats.condition])) for b in boards)
+    names = (", ".join(filter(None, [b.dataset.name, b.caveats.condition])) for b in boards)
     return dict(zip(numbered(names), boards, strict=True))
 
 
@@ -32,12 +31,12 @@ def kind(board: Board) -> str:
 
 def facts(board: Board) -> dict[str, str]:
     known = {
-        "Dataset": board.description,
+        "Dataset": board.dataset.description,
         "Separate board": board.apart and f"It differs in {board.apart}.",
-        "Verified": "Every prediction was scored again for this board." * board.verified,
-        "Licence": board.licence,
-        "Citation": board.citation,
-        "Fingerprint": board.fingerprint[:12],
+        "Verified": "Every prediction was scored again for this board." if board.verified else "",
+        "Licence": board.dataset.licence,
+        "Citation": board.dataset.citation,
+        "Fingerprint": board.dataset.fingerprint[:12],
     }
     return {name: text for name, text in known.items() if text}
 
@@ -58,7 +57,7 @@ def size(board: Board) -> str:
 
 def figure(board: Board) -> str:
     best = {"zero": "nearest to zero"}.get(first := METRICS[board.metric].best, first)
-    return f"{METRICS[board.metric].title(board.label)} ({best} first)"
+    return f"{board.ranked_by} ({best} first)"
 
 
 def resampled(board: Board) -> str:
@@ -90,32 +89,14 @@ def cautions(board: Board) -> list[str]:
     return said
 
 
-def guided(board: Board) -> list[str]:
-    """The segmenters that name this dataset among the data that chose their settings."""
-    named = re.compile(rf"(?<![\w-]){re.escape(board.caveats.dataset)}(?![\w-])", re.IGNORECASE)
-    chosen_on = zip(board.names, board.segmenters["settings_chosen_on"], strict=True)
-    return [name for name, data in chosen_on if named.search(data)]
-
-
 def guided_note(*boards: Board) -> list[str]:
     said = f"{GUIDED} The dataset helped to choose its design or defaults, and so favours it."
-    return [said] if any(map(guided, boards)) else []
+    return [said] if any(board.guided for board in boards) else []
 
 
-def ties(board: Board) -> dict[str, list[str]]:
-    """For each ranked segmenter, those that the test cannot separate from it."""
-    ranked = set(board.figures["segmenter"][board.figures["rank"].notna()])
-    return {
-        name: [other for other, p in zip(board.names, row, strict=True) if p > ALPHA]
-        for name, row in zip(board.names, board.p_values.to_numpy(), strict=True)
-        if name in ranked
-    }
-
-
-def tied_with(name: str, every: dict[str, list[str]]) -> str:
-    """By name, or by those that are left if they are fewer."""
-    tied = every[name]
-    rest = [other for other in every if other != name and other not in tied]
+def tied_with(board: Board, name: str, tied: list[str]) -> str:
+    """The `tied` by name, or by those that are left if they are fewer."""
+    rest = [other for other in board.ties if other != name and other not in tied]
     if len(tied) < 3 or len(tied) <= len(rest) + 1:
         return _names(tied) or "none"
     return f"all but {_names(rest)}" if rest else "all others"
@@ -124,29 +105,68 @@ def tied_with(name: str, every: dict[str, list[str]]) -> str:
 def verdict(board: Board) -> list[str]:
     if board.absent:
         return [f"The labels have no {board.absent} here, so nothing is ranked."]
-    if len(every := ties(board)) < 2:
+    if (ranked := len(board.ties)) < 2:
         return []
-    leader = next(iter(every))
-    if not (tied := every[leader]):
-        said = [f"First place is clear: {leader} is ahead of every other segmenter."]
-    else:
-        said = [f"First place is open: {leader} is tied with {tied_with(leader, every)}."]
-        rows = ranked_differences(board)
-        alone = list(rows["other"][(rows["segmenter"] == leader) & (rows["p_value"] > ALPHA)])
-        alone = [name for name in alone if name != leader]
-        if len(rows) and len(alone) < len(tied):
-            pairs, fewer = (
-                len(every) * (len(every) - 1) // 2,
-                tied_with(leader, every | {leader: alone}),
-            )
-            said.append(f"Without correcting for all {pairs} pairs, it is tied with {fewer}.")
-    said += ["This dataset helped to choose its settings."] * (leader in guided(board))
-    return [" ".join(said)]
+    leader, tied = next(iter(board.ties.items()))
+    said = f"First place is clear: {leader} is ahead of every other segmenter."
+    if tied:
+        said = f"First place is open: {leader} is tied with {tied_with(board, leader, tied)}."
+    alone = [b for b in tied if not board.leads or board.leads[leader, b]["p_value"] > ALPHA]
+    if alone != tied:
+        pairs, fewer = ranked * (ranked - 1) // 2, tied_with(board, leader, alone)
+        said += f" Without correcting for all {pairs} pairs, it is tied with {fewer}."
+    if leader in board.guided:
+        said += " This dataset helped to choose its settings."
+    return [said]
 
 
-def ranked_differences(board: Board) -> pd.DataFrame:
-    rows = board.differences
-    return rows[(rows["label"] == board.label) & (rows["metric"] == board.metric)]
+def speed(times: float) -> str:
+    if isnan(times):
+        return "-"
+    return f"{times:,.0f}x" if times >= 10 else f"{times:.2g}x"
+
+
+def segmenters(boards: Sequence[Board]) -> dict[str, str]:
+    """A line for each. One that differs between boards, as when trained on each, has several."""
+    accounts: dict[str, dict[str, str]] = {}
+    for board in boards:
+        for r in board.segmenters.sort_values("segmenter").to_dict("records"):
+            # The corpora alone. The table of segmenters has their sizes and labels.
+            bare = re.sub(r" \([^()]*\)", "", r["training_data"])
+            corpora = dict.fromkeys(re.split(r"; | \+ ", bare))
+            parts = [
+                r["summary"],
+                r["training_data"] and f"Trained on: {'; '.join(corpora)}.",
+                f"Settings chosen on: {r['settings_chosen_on'] or 'not declared'}.",
+            ]
+            pace = f" Speed: {speed(r['speed'])} real time." if r["speed"] > 0 else ""
+            own = accounts.setdefault(untuned(r["segmenter"]), {})
+            own.setdefault(account := " ".join(filter(None, parts)), account + pace)
+    lines = {name: " On another board: ".join(own.values()) for name, own in accounts.items()}
+    return lines | {ALL_SPEECH: "Calls every recording speech from end to end. It is not ranked."}
+
+
+def terms(boards: Sequence[Board], metrics: Iterable[Metric]) -> dict[str, str]:
+    """A line for each metric and rule, from its own definition."""
+    lines = {metric.title("").strip(): metric.description for metric in metrics}
+    if any(len(board.precision_recall) for board in boards):
+        lines["AP"] = (
+            "Average precision: the mean of time precision over all levels of time recall, as the "
+            "threshold on the class's probability falls. It needs a segmenter that gives one."
+        )
+    return lines | {
+        "ref. events, pred. events, pairs": "The number of events in the reference labels, the "
+        "number predicted, and the number that pair one to one.",
+        **{board.caveats.rule: board.rule.description for board in boards},
+        "intervals": f"Speakers are resampled {RESAMPLES:,} times (seed {boards[0].seed}). A 95% "
+        "interval shows how a figure would vary with other speakers like these. It does not allow "
+        "for errors in the labels or for training a model again. A figure that rests on one "
+        "speaker has none.",
+        "tied with": "The data cannot separate the two, which is not to say that they are equal. "
+        f"Each two are tested on the same resamples at the {ALPHA:.0%} level, with Holm's "
+        'correction over a ranking\'s pairs. "(both)" is at the defaults and tuned.',
+        "a dash": "A ratio with nothing to divide by, or a class that the labels do not mark.",
+    }
 
 
 def _names(names: list[str]) -> str:

@@ -1,6 +1,6 @@
 """Finding results and their datasets, and sorting the results into those that can be compared."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from breathbench.core.errors import InputError
@@ -14,26 +14,31 @@ from breathbench.results.model import Result
 
 def named_results(given: Iterable[Result | str | Path]) -> dict[Result, str]:
     """Each result, in the order given, with its folder's name or its position."""
-    if not (found := dict(_loaded(given))):
+    found, seen = {}, set()
+    for position, item in enumerate(given, 1):
+        if isinstance(item, Result):
+            found[item] = f"result {position}"
+            continue
+        for folder in _result_folders(result_folder(item)) or [Path(item)]:
+            if (place := folder.resolve()) not in seen:
+                seen.add(place)
+                found[load_result(folder)] = place.name
+    if not found:
         raise InputError("There are no results. Give folders that `breathbench run --out` wrote.")
     return found
 
 
 def comparable(results: Mapping[Result, str]) -> list[dict[Result, str]]:
     """The results for each board."""
-    boards: list[dict[Result, str]] = []
+    by_first: dict[Result, dict[Result, str]] = {}
     for result, name in results.items():
-        firsts = [next(iter(board)) for board in boards]
-        reasons = [difference(first, result) for first in firsts]
-        if None in reasons:
-            boards[reasons.index(None)][result] = name
-            continue
-        for first, reason in zip(firsts, reasons, strict=True):
-            if first.dataset.name == result.dataset.name and not result.setup.condition:
-                note(f"{name} is on a board of its own, since {reason}")
-                break
-        boards.append({result: name})
-    return boards
+        reasons = {first: difference(first, result) for first in by_first}
+        first = next((first for first in by_first if not reasons[first]), result)
+        namesakes = [other for other in by_first if other.dataset.name == result.dataset.name]
+        if first is result and namesakes and not result.setup.condition:
+            note(f"{name} is on a board of its own, since {reasons[namesakes[0]]}")
+        by_first.setdefault(first, {})[result] = name
+    return list(by_first.values())
 
 
 def what_differs(result: Result, earlier: Iterable[Result]) -> str:
@@ -53,10 +58,10 @@ def what_differs(result: Result, earlier: Iterable[Result]) -> str:
 
 
 def datasets_of(
-    results: Iterable[Result], offered: Iterable[Dataset | str | Path]
-) -> dict[Result, Dataset | InputError]:
-    """What each result scored, among the datasets offered, or else why the last is not that."""
-    found: dict[Result, Dataset | InputError] = {}
+    results: Collection[Result], offered: Iterable[Dataset | str | Path]
+) -> dict[Result, Dataset]:
+    """What the results scored, among the datasets offered. Each of those must fit some result."""
+    found = {}
     for place in offered:
         problems = []
         for result in results:
@@ -64,8 +69,7 @@ def datasets_of(
                 found[result] = scored_dataset(result, place)
             except InputError as problem:
                 problems.append(problem)
-                found.setdefault(result, problem)
-        if len(problems) == len(found):
+        if len(problems) == len(results):
             raise problems[0]
     return found
 
@@ -77,18 +81,6 @@ def _identity(result: Result) -> dict[str, object]:
         "the condition": f"{setup.condition}, seed {setup.seed}" if setup.condition else "clean",
         "the recordings": sorted(result.recordings["fingerprint"].tolist()),
     }
-
-
-def _loaded(given: Iterable[Result | str | Path]) -> Iterator[tuple[Result, str]]:
-    seen: set[Path] = set()
-    for position, item in enumerate(given, 1):
-        if isinstance(item, Result):
-            yield item, f"result {position}"
-            continue
-        for folder in _result_folders(result_folder(item)) or [Path(item)]:
-            if (place := folder.resolve()) not in seen:
-                seen.add(place)
-                yield load_result(folder), place.name
 
 
 def _result_folders(folder: Path) -> list[Path]:

@@ -8,12 +8,11 @@ import pandas as pd
 from breathbench.core.errors import InputError, unknown
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE, signed, write_file
-from breathbench.leaderboards import captions, charts, glossary
+from breathbench.leaderboards import captions, charts, tables
 from breathbench.leaderboards.model import Board
-from breathbench.leaderboards.tables import BoardTables, overview
 from breathbench.reports.figures import Picture
 from breathbench.reports.layout import wrapped
-from breathbench.reports.shapes import as_pdf, as_svg
+from breathbench.reports.svg import as_pdf, as_svg
 from breathbench.reports.tables import TEXT_FORMATS, Cell, Table, terminal_width
 from breathbench.results.records import format_records
 from breathbench.scoring.metrics import METRICS, time_f1
@@ -36,17 +35,16 @@ def format_leaderboard(
     `compare` names two segmenters, to give their paired differences instead; the page just opens
     with them. `full` adds the tables that `table` and `markdown` leave out.
     """
-    boards = _holding(boards, None if format == "html" else compare)
+    holding = _holding(boards, compare)
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     if format in ("csv", "json"):
-        return format_records(pd.concat(_records(boards, compare), ignore_index=True), format)
+        return format_records(pd.concat(_records(holding, compare), ignore_index=True), format)
     if format == "html":
         from breathbench.leaderboards.page import page
 
-        _holding(boards, compare)
-        return signed(page(boards, compare))
-    return signed("\n\n".join(_blocks(boards, format, compare, full or format == "latex")) + "\n")
+        return signed(page(_holding(boards), compare))
+    return signed("\n\n".join(_blocks(holding, format, compare, full or format == "latex")) + "\n")
 
 
 def plot_leaderboard(boards: Boards, format: str = "svg", *, chart: str | None = None) -> Picture:
@@ -59,8 +57,9 @@ def plot_leaderboard(boards: Boards, format: str = "svg", *, chart: str | None =
     if chart and chart not in charts.NAMES:
         raise unknown("chart", chart, charts.NAMES)
     boards = list(captions.titled(_holding(boards)).values())
-    every = (charts.BoardCharts(BoardTables(b), charts.colours_of(boards)).every() for b in boards)
-    if not (rows := [row for own in every if (row := [c for c in own if chart in (None, c.name)])]):
+    every = (charts.charts_of(board, charts.colours_of(boards)) for board in boards)
+    chosen = ([svg for name, svg in own if chart in (None, name)] for own in every)
+    if not (rows := list(filter(None, chosen))):
         raise InputError(f"These results have no {chart} chart.")
     return as_svg(rows) if format == "svg" else as_pdf(each for row in rows for each in row)
 
@@ -127,7 +126,7 @@ def _records(boards: Sequence[Board], compare: Pair | None) -> Iterator[pd.DataF
                 **{key: None for key, text in vars(board.caveats).items() if text == ""},
                 **{"by": board.by, "group": board.group or None} if board.by else {},
                 board=number,
-                fingerprint=board.fingerprint,
+                fingerprint=board.dataset.fingerprint,
                 ranked_by=f"{board.label} {board.metric}",
                 recordings=board.recordings,
                 speakers=board.speakers,
@@ -148,11 +147,11 @@ def _figures(board: Board) -> pd.DataFrame:
 
 
 def _sheets(boards: Sequence[Board], compare: Pair | None) -> Iterator[Table]:
-    every = {title: BoardTables(board) for title, board in captions.titled(boards).items()}
-    yield from [] if compare else overview(every)
-    for of in every.values():
-        yield from [of.differences(*compare)] if compare else [*of.main(), *of.rest()]
-    lines = glossary.segmenters(boards) | glossary.terms(boards, METRICS.values())
+    every = captions.titled(boards)
+    yield from [] if compare else tables.overview(every)
+    for b in every.values():
+        yield from [tables.differences(b, *compare)] if compare else tables.tables_of(b, full=True)
+    lines = captions.segmenters(boards) | captions.terms(boards, METRICS.values())
     yield Table("How to read", ["term", "meaning"], [[*map(Cell, each)] for each in lines.items()])
 
 
@@ -162,16 +161,16 @@ def _blocks(boards: list[Board], format: str, compare: Pair | None, full: bool) 
         "markdown": f"# Leaderboard\n\n{SIGNATURE} from result folders. Do not edit it by hand.",
         "latex": f"% {SIGNATURE} leaderboard.",
     }[format]
-    every = {title: BoardTables(b, full=full) for title, b in captions.titled(boards).items()}
+    every = captions.titled(boards)
+    boards, width = list(every.values()), _LATEX_CHARACTERS if format == "latex" else None
     if compare:
-        yield from (_table(of.differences(*compare), format) for of in every.values())
+        yield from (tables.differences(board, *compare).render(format, width) for board in boards)
         return
-    yield from (_table(table, format) for table in overview(every))
-    for title, of in every.items():
-        yield _list(f"{title}: {captions.kind(of.board)}", captions.facts(of.board), format)
-        yield from (_table(table, format) for table in [*of.main(), *(of.rest() if full else ())])
-    boards = [of.board for of in every.values()]
-    yield _list("Segmenters", glossary.segmenters(boards), format)
+    yield from (table.render(format, width) for table in tables.overview(every))
+    for title, board in every.items():
+        yield _list(f"{title}: {captions.kind(board)}", captions.facts(board), format)
+        yield from (table.render(format, width) for table in tables.tables_of(board, full=full))
+    yield _list("Segmenters", captions.segmenters(boards), format)
     if format == "table" and not full:
         yield wrapped(
             "--compare A B gives two segmenters' differences in every metric, --full all tables "
@@ -179,9 +178,9 @@ def _blocks(boards: list[Board], format: str, compare: Pair | None, full: bool) 
             terminal_width(),
         )
         return
-    shown = {m for of in every.values() for m in (of.metric, *(m for _, m in of.related()))}
-    metrics = [metric for metric in METRICS.values() if full or metric in shown]
-    yield _list("How to read the tables", glossary.terms(boards, metrics), format)
+    shown = {name for b in boards for name in (b.metric, *(m for _, m in tables.related(b)))}
+    metrics = [metric for metric in METRICS.values() if full or metric.name in shown]
+    yield _list("How to read the tables", captions.terms(boards, metrics), format)
 
 
 def _list(heading: str, items: Mapping[str, str], format: str) -> str:
@@ -195,10 +194,3 @@ def _list(heading: str, items: Mapping[str, str], format: str) -> str:
     width = terminal_width()
     rule = "=" * min(len(heading), width)
     return "\n".join([wrapped(heading, width), rule, *(wrapped(t, width, "  ") for t in lines)])
-
-
-def _table(table: Table, format: str) -> str:
-    if format != "latex":
-        return table.render(format)
-    small = r"\centering\scriptsize\setlength{\tabcolsep}{3pt}"
-    return table.render(format, _LATEX_CHARACTERS).replace(r"\centering", small, 1)

@@ -19,27 +19,31 @@ def merged(results: Mapping[Result, str]) -> Result:
 
     The recordings gain the column `person`: the speaker id in its standard form.
     """
-    # Speaker ids are no part of the fingerprint, so results can disagree on them.
-    chosen = min(results, key=_vagueness)
+    persons = {r: [standard_id(id_) for id_ in r.recordings["speaker"].tolist()] for r in results}
+    # Speaker ids are no part of the fingerprint, so results can disagree on them. Prefer the one
+    # that names the most recordings' speakers, and then the fewest people.
+    chosen = min(results, key=lambda result: (persons[result].count(""), len(set(persons[result]))))
     orders = {result: recording_order(result.recordings, result.arrays) for result in results}
-    recordings = chosen.recordings.assign(person=_persons(chosen)).iloc[orders[chosen]]
+    recordings = chosen.recordings.assign(person=persons[chosen]).iloc[orders[chosen]]
     ids = recordings["recording"].tolist()
-    rows = [(result, info) for result in results for info in result.segmenters]
-    uses = Counter(info.name for _, info in rows)
+    rows = [(result, info.name) for result in results for info in result.segmenters]
+    uses = Counter(name for _, name in rows)
     names = numbered(
-        (i.name if uses[i.name] == 1 else f"{i.name} ({results[result]})" for result, i in rows),
+        (name if uses[name] == 1 else f"{name} ({results[result]})" for result, name in rows),
         taken=[ALL_SPEECH],
     )
-    segmenters, predictions = [], {}
+    unused, segmenters, predictions = iter(names), [], {}
     timings: list[pd.DataFrame] = []
     curves: list[pd.DataFrame] = []
-    for name, (result, info) in zip(names, rows, strict=True):
-        own_ids = result.recordings["recording"].iloc[orders[result]]
-        found = map(result.predictions[info.name].__getitem__, own_ids)
-        predictions[name] = dict(zip(ids, found, strict=True))
-        segmenters.append(replace(info, name=name))
+    for result, order in orders.items():
+        renamed = {info.name: next(unused) for info in result.segmenters}
+        own_ids = dict(zip(ids, result.recordings["recording"].iloc[order], strict=True))
+        for info in result.segmenters:
+            segmenters.append(replace(info, name=renamed[info.name]))
+            found = result.predictions[info.name]
+            predictions[renamed[info.name]] = {id_: found[own] for id_, own in own_ids.items()}
         for parts, table in ((timings, result.timings), (curves, result.precision_recall)):
-            parts.append(table[table["segmenter"] == info.name].assign(segmenter=name))
+            parts.append(table.assign(segmenter=table["segmenter"].map(renamed)))
     counts = Counts.joined([result.arrays.of_recordings(orders[result]) for result in results])
     # The one with most columns, in case the others are older.
     fullest = max(results, key=lambda result: result.all_speech.shape[1])
@@ -53,8 +57,8 @@ def merged(results: Mapping[Result, str]) -> Result:
         counts=replace(counts, segmenters=names).to_table(ids),
         all_speech=replace(all_speech, segmenters=[ALL_SPEECH]).to_table(ids),
         scores=pd.DataFrame(),  # a board estimates its own
-        timings=pd.concat(timings),
-        precision_recall=pd.concat(curves, ignore_index=True),
+        timings=pd.concat(timings).dropna(subset="segmenter"),
+        precision_recall=pd.concat(curves, ignore_index=True).dropna(subset="segmenter"),
     )
 
 
@@ -67,13 +71,3 @@ def _described(chosen: DatasetInfo, every: list[DatasetInfo]) -> DatasetInfo:
             stated = dict.fromkeys(filter(None, values))
             said[name] = "; ".join(stated) if isinstance(value, str) else bool(stated)
     return replace(chosen, **said)  # type: ignore[arg-type]
-
-
-def _persons(result: Result) -> list[str]:
-    return [standard_id(speaker) for speaker in result.recordings["speaker"].tolist()]
-
-
-def _vagueness(result: Result) -> tuple[int, int]:
-    """Prefers the result that names the most recordings' speakers, and then the fewest people."""
-    persons = _persons(result)
-    return persons.count(""), len(set(persons))

@@ -7,7 +7,9 @@ import re
 from collections.abc import Sequence
 from importlib import resources
 from math import isfinite
+from xml.etree.ElementTree import tostring
 
+import msgspec
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -15,17 +17,17 @@ from markupsafe import Markup
 from breathbench.core.names import untuned
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE
-from breathbench.leaderboards import captions, charts, glossary
+from breathbench.leaderboards import captions, charts, tables
 from breathbench.leaderboards.model import ALL_SPEECH, Board
-from breathbench.leaderboards.tables import BoardTables, overview
 from breathbench.reports.tables import Cell, Table
 from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 
 
 def page(boards: Sequence[Board], compare: tuple[str, str] | None = None) -> str:
-    every = {title: BoardTables(board) for title, board in captions.titled(boards).items()}
-    boards, colours = [of.board for of in every.values()], charts.colours_of(boards)
+    every, colours = captions.titled(boards), charts.colours_of(boards)
+    boards = list(every.values())
+    dots = {n + b.marks(n): colours[untuned(n)] for b in boards for n in [*b.names, ALL_SPEECH]}
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -35,24 +37,19 @@ def page(boards: Sequence[Board], compare: tuple[str, str] | None = None) -> str
         keep_trailing_newline=True,
         finalize=lambda value: escaping.plain(value) if type(value) is str else value,
     )
-    templates.filters["base64"] = _base64
-    dots = {
-        name + of.marks(name): colours[untuned(name)] for of in every.values() for name in of.names
-    }
+    templates.filters.update(base64=_base64, svg=lambda svg: Markup(tostring(svg, "unicode")))
     files = resources.files(__package__) / "templates"
     script = (files / "page.js").read_text("utf-8")
     return templates.get_template("page.html").render(
         boards=every,
-        overview=overview(every),
-        segmenters=glossary.segmenters(boards),
-        terms=glossary.terms(boards, METRICS.values()),
+        tables=tables,
+        segmenters=captions.segmenters(boards),
+        terms=captions.terms(boards, METRICS.values()),
         captions=captions,
-        charts=lambda of: charts.BoardCharts(of, colours).every(),
+        charts=lambda board: charts.charts_of(board, colours),
         grid=lambda table: _grid(table, colours | dots),
         comparisons=_comparisons,
-        pair=lambda names: (
-            compare if compare and set(compare) <= set(names) else _first_pair(names)
-        ),
+        pair=lambda names: _first_pair(names, compare),
         signature=SIGNATURE,
         style=(files / "page.css").read_text("utf-8"),
         script=script,
@@ -60,15 +57,17 @@ def page(boards: Sequence[Board], compare: tuple[str, str] | None = None) -> str
     )
 
 
-def _first_pair(names: list[str]) -> tuple[str, str]:
-    """The leader, and the next that is not just the same one tuned."""
+def _first_pair(names: list[str], wanted: tuple[str, str] | None) -> tuple[str, str]:
+    """By default the leader, and the next that is not just the same one tuned."""
+    if wanted and set(wanted) <= set(names):
+        return wanted
     return names[0], next((n for n in names if untuned(n) != untuned(names[0])), names[1])
 
 
 def _grid(table: Table, colours: dict[str, str]) -> Markup:
     """A table's head and body. A template would take several times as long over the cells."""
     key, rows = table.text_columns - 1, []
-    text = [' class="text"' * table.is_text(i) for i in range(len(table.headers))]
+    text = [' class="text"' if table.is_text(i) else "" for i in range(len(table.headers))]
     text[key] = ' class="text name"'
     head = "".join(
         f'<th scope="col"{text[i]}>{_name(header, colours)}</th>'
@@ -77,8 +76,9 @@ def _grid(table: Table, colours: dict[str, str]) -> Markup:
     for row in table.rows:
         cells = [_cell(cell, kind) for cell, kind in zip(row, text, strict=True)]
         cells[key] = f'<th scope="row"{text[key]}>{_name(row[key].text, colours)}</th>'
-        marks = ' class="baseline"' * (row[key].text == ALL_SPEECH)
-        marks += f' data-class="{_html(row[0].text)}"' * (table.headers[0] == "class" and key > 0)
+        marks = ' class="baseline"' if row[key].text == ALL_SPEECH else ""
+        if table.headers[0] == "class" and key > 0:
+            marks += f' data-class="{_html(row[0].text)}"'
         rows.append(f"<tr{marks}>{''.join(cells)}</tr>\n")
     return Markup(f"<thead><tr>{head}</tr></thead>\n<tbody>\n{''.join(rows)}</tbody>")
 
@@ -99,21 +99,22 @@ def _name(text: str, colours: dict[str, str]) -> str:
     return dot + "<wbr>".join(map(_html, re.split("(?<=[:,=])", text)))
 
 
-def _comparisons(of: BoardTables) -> dict[str, object]:
+def _comparisons(board: Board) -> str:
     """What the script needs to fill the table of differences for any two segmenters.
 
     `pairs[a][b]`, for b < a, has each row's difference, its interval, and 1 or -1 if a or b is the
     better. It decides nothing itself.
     """
-    board, size = of.board, len(of.board.names)
+    names, size = board.names, len(board.names)
     keys = [(label, metric) for label in board.labels for metric in METRICS.values()]
-    values = np.array([[of.cell(n, label, m.name).value for label, m in keys] for n in board.names])
+    values = np.array([[board.cell(n, label, m.name).value for label, m in keys] for n in names])
     merit = np.stack([m.merit(values[:, i]) for i, (_, m) in enumerate(keys)], axis=-1)
     table = board.differences[["value", "low", "high", "p_value"]]
     pairs = table.to_numpy(copy=True).reshape(size, size, len(keys), 4)
     pairs[..., 3] = np.sign(merit[:, None] - merit) * (pairs[..., 3] <= ALPHA)
-    values, pairs = (np.where(np.isfinite(a), a.round(6), None) for a in (values, pairs))  # type: ignore[call-overload]
-    return {"values": values.tolist(), "pairs": [pairs[a, :a].tolist() for a in range(size)]}
+    below = [pairs[a, :a].round(6).tolist() for a in range(size)]
+    # Unlike the standard library, it writes NaN as null.
+    return msgspec.json.encode({"values": values.round(6).tolist(), "pairs": below}).decode()
 
 
 def _html(text: str) -> str:

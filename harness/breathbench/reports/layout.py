@@ -32,27 +32,25 @@ def fitted(rows: Sequence[Sequence[str]], keys: list[int], width: int) -> Iterat
     enough, the columns are shared among blocks, each of which repeats the `keys`.
     """
     every = list(range(len(rows[0])))
-    if (whole := Block(every, [tuple(rows[0])], [tuple(row) for row in rows[1:]])).body and _fits(
-        whole.widths, width
-    ):
+    whole = Block(every, [tuple(rows[0])], [tuple(row) for row in rows[1:]])
+    if whole.body and _total(whole.widths) <= width:
         yield whole
         return
     sizes = {stack: [_size(rows, i, stack) for i in every] for stack in (False, True)}
 
-    def limit(columns: list[int], stack: bool, least: int = _READABLE) -> int:
-        """The most characters to a cell's line with which these columns fit, or 0."""
-        own, limits = [sizes[stack][i] for i in columns], range(max(sizes[stack]), least, -1)
-        return next((n for n in [*limits, least] if _fits([min(s, n) for s in own], width)), 0)
+    def fit(columns: list[int], stack: bool, most: int = _READABLE) -> bool:
+        """With at most so many characters to a cell's line."""
+        return _total([min(sizes[stack][i], most) for i in columns]) <= width
 
-    blocks = [every if limit(every, stack=True) else every[: max(keys, default=-1) + 2]]
+    blocks = [every if fit(every, stack=True) else every[: max(keys, default=-1) + 2]]
     for column in every[len(blocks[0]) :]:
-        if limit([*blocks[-1], column], stack=False):
+        if fit([*blocks[-1], column], stack=False):
             blocks[-1].append(column)
         else:
             blocks.append([*keys, column])
     for columns in blocks:
-        stack = not limit(columns, stack=False)
-        most = limit(columns, stack, least=4) or 4
+        stack = not fit(columns, stack=False)
+        most = next((n for n in range(max(sizes[stack]), 4, -1) if fit(columns, stack, n)), 4)
         head, *body = (
             [_lines(row[i], min(sizes[stack][i], most), stack) for i in columns] for row in rows
         )
@@ -70,8 +68,8 @@ def wrapped(text: str, width: int, indent: str = "") -> str:
     return f"{filled}\n{indent}Run: {command}" if run else filled
 
 
-def _fits(widths: Sequence[int], width: int) -> bool:
-    return sum(widths) + len(GAP) * (len(widths) - 1) <= width
+def _total(widths: Sequence[int]) -> int:
+    return sum(widths) + len(GAP) * (len(widths) - 1)
 
 
 def _size(rows: Sequence[Sequence[str]], column: int, stack: bool) -> int:

@@ -67,9 +67,10 @@ class Table:
         return column < self.text_columns or self.headers[column] in self.prose
 
     def render(self, format: str, width: int | None = None) -> str:
-        """With all text escaped. A `table` fits the terminal, and `latex` any `width` given."""
+        """With all text escaped. A `table` fits the terminal, and small `latex` a `width`."""
         if format == "markdown":
             return self._markdown()
+        small = r"\scriptsize\setlength{\tabcolsep}{3pt}" if width else ""
         width = width or (terminal_width() if format == "table" else sys.maxsize)
         rows = [[escaping.plain(str(cell)) for cell in row] for row in [self.headers, *self.rows]]
         keys = [i for i in range(self.text_columns) if self.headers[i] not in self.prose]
@@ -77,9 +78,8 @@ class Table:
         if format == "latex":
             caption = escaping.latex(" ".join([f"{self.heading}.", *self.footnotes]))
             body = "\n\n\\medskip\n".join(map(self._tabular, blocks))
-            return "\n".join(
-                [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", body, r"\end{table}"]
-            )
+            lines = [rf"\centering{small}", rf"\caption{{{caption}}}", body]
+            return "\n".join([r"\begin{table}", *lines, r"\end{table}"])
         title, *notes = (wrapped(escaping.plain(t), width) for t in [self.heading, *self.footnotes])
         return "\n".join([title, "\n\n".join(map(self._plain, blocks)), *notes])
 
@@ -125,14 +125,13 @@ def terminal_width() -> int:
     return shutil.get_terminal_size((100, 24)).columns
 
 
-def score_cell(record: Mapping[Any, Any] | None) -> Cell:
+def score_cell(record: Mapping[Any, Any] | None, *, interval: bool = True) -> Cell:
     """A record's value, with its deviation or its interval if it has one."""
     if record is None or pd.isna(value := record["value"]):
         return Cell("-")
     spread = f" ± {format_number(record['std'])}" if "std" in record else ""
-    return Cell(
-        format_number(value) + spread, value, record.get("low", nan), record.get("high", nan)
-    )
+    ends = [record["low"], record["high"]] if interval and "low" in record else []
+    return Cell(format_number(value) + spread, value, *ends)
 
 
 def event_cells(record: Mapping[Any, Any]) -> list[Cell]:

@@ -18,10 +18,9 @@ def as_workbook(tables: Iterable[Table]) -> bytes:
     book, bold = Workbook(), Font(bold=True)
     book.remove(book.worksheets[0])
     for number, table in enumerate(tables, 1):
-        words = re.sub(r"[^\w ,.-]", "", f"{table.caveats.dataset} " if table.caveats else "")
-        sheet = book.create_sheet(
-            f"{number} {words}{re.sub(r'[^A-Za-z0-9 ]', '', table.title)}"[:31]
-        )
+        dataset = re.sub(r"[^\w ,.-]", "", f"{table.caveats.dataset} " if table.caveats else "")
+        title = re.sub(r"[^A-Za-z0-9 ]", "", table.title)
+        sheet = book.create_sheet(f"{number} {dataset}{title}"[:31])
         columns = _columns(table)
         rows = [[table.heading], *zip(*columns, strict=True), [], *([n] for n in table.footnotes)]
         for i, row in enumerate(rows, 1):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from breathbench import Card, format_leaderboard, leaderboard
-from breathbench.leaderboards.tables import BoardTables
+from breathbench.leaderboards.tables import differences
 
 ODD = '"><img src=x onerror="document.title=1"></script>&amp;' + "long" * 12
 
@@ -74,7 +74,7 @@ def test_any_two_segmenters_compare_as_in_the_terminal(visit, boards):
     for pair in [("low", "mid"), ("mid", "low"), ("blind", ODD)]:
         for side, name in enumerate(pair):
             part.locator(".side").nth(side).select_option(name)
-        table = BoardTables(boards[0]).differences(*pair)
+        table = differences(boards[0], *pair)
         assert part.locator("caption").text_content() == table.heading
         cells = part.locator("tbody tr > *").all_text_contents()
         assert cells == [str(cell) for row in table.rows for cell in row]
