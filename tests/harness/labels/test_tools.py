@@ -177,6 +177,12 @@ def test_other_layouts(write, name, text):
         ("a.txt", "SPEAKER a 1 0.5 0.4 <NA> <NA> b <NA>\n", "this is RTTM"),
         ("a.csv", "meeting,start,end,label\nx,0,1,b\nx,2,3,b\ny,0,1,b\n", "--columns recording=1"),
         ("a.txt", "default\t\t0.5\t0.4\tbreath\n", "--columns"),
+        ("a.txt", "Selection Begin Time (s) End Time (s)\n1 0.5 0.9\n", "Raven table's columns"),
+        (
+            "a.tsv",
+            "Observation id 1\tBehavior\tStart (s)\tStop (s)\no\tbreath\t0\t1\n",
+            "BORIS table's columns",
+        ),
         ("a.trs", "<Trans/>", "Transcriber"),
         ("a.aup3", "", "Audacity project"),
         ("a.txt", '#!MLF!#\n"*/a.lab"\n0 5000000 sil\n.\n', "master label file"),
@@ -221,6 +227,11 @@ def test_a_row_of_failed_formulas_in_a_workbook_is_refused(tmp_path, at):
         ("start_s,end_s,label\n0.5,0.9,breath\n1,3.2,speech\n", None, "ms"),
         (ROWS, "-,start,end,label", "ms"),
         (ROWS, "start=von,end=bis", "16000Hz"),
+        (
+            RAVEN + "1\tW\t2.5\t2.9\ta.wav\t0.5\tbreath\n2\tW\t3\t5.2\ta.wav\t1\tspeech\n",
+            "start=von,end=bis",
+            None,
+        ),
     ],
 )
 def test_the_user_states_the_layout(write, text, columns, unit):

@@ -72,6 +72,8 @@ def _raven(table: Table) -> tuple[Table, str]:
     """Begin Time counts across a sequence of files, and File Offset within one of them."""
     files, offsets = table.column("beginpath", "beginfile"), table.column("fileoffsets")
     begins, ends = table.column("begintimes"), table.column("endtimes")
+    if table.body and not (begins and ends):
+        raise ParseError("this Raven table's columns cannot be told apart. Export it again")
     if (len(set(files)) > 1 and not offsets) or (offsets and not files and offsets != begins):
         raise ParseError(
             "this Raven table spans several files. Add the measurements Begin File and File Offset",
@@ -104,6 +106,8 @@ def _boris(table: Table) -> tuple[Table, str]:
         raise ParseError("a media file has several BORIS observations. Export one", table.line)
     names = [re.sub(r"^[Pp]layer #\d+: ?", "", file) for file in files]
     source = names if names and all(names) else table.column("observationid")
+    if len(source) < len(table.body):
+        raise ParseError("this BORIS table's columns cannot be told apart. Export it again")
     return _with_columns(table, {"Media": source}), "recording=Media"
 
 

@@ -146,6 +146,8 @@ def _by_header(table: Table, changes: str | None, places: Columns) -> tuple[Tabl
         if all(named.get(role) == places.get(role) for role in TIMES):
             return table, places
     table, known = standardised(table)
+    if not set(map(joined, stated_columns(changes)[1].values())) <= set(map(joined, table.header)):
+        changes = None
     # The user's roles come last, so they win.
     items = f"{known},{changes or ''}".split(",")
     roles = {item.partition("=")[0].strip(): item for item in items if item}
