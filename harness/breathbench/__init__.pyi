@@ -37,8 +37,8 @@ from .drift.formats import format_drift as format_drift
 from .drift.report import DriftReport as DriftReport
 from .files.cache import cache_folder as cache_folder
 from .files.storage import atomic_write as atomic_write
-from .labels.collection import read_collection as read_collection
 from .labels.options import Reading as Reading
+from .labels.reading import read_collection as read_collection
 from .labels.reading import read_labels as read_labels
 from .labels.writing import write_labels as write_labels
 from .leaderboards.boards import leaderboard as leaderboard

@@ -10,11 +10,11 @@ from breathbench.core.segments import MAIN_CLASSES, Segment
 from breathbench.dataset.card import card_reading, read_card
 from breathbench.dataset.model import Card, Dataset
 from breathbench.labels.classes import REST, folded
-from breathbench.labels.collection import collected
 from breathbench.labels.finding import entries_at
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_names
+from breathbench.labels.reading import collected
 
 
 def read_predictions(path: Path, dataset: Dataset) -> dict[str, list[Segment]]:

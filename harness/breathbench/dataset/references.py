@@ -13,10 +13,10 @@ from breathbench.dataset.manifest import Manifest
 from breathbench.dataset.model import Card, ReviewStatus
 from breathbench.dataset.review_record import review_statuses
 from breathbench.files.guard import unedited_outputs
-from breathbench.labels.collection import gather, resolve_names
 from breathbench.labels.finding import RecordingRows, file_entries, folder_entries, note_unnamed
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.pairing import pair_names
+from breathbench.labels.reading import gather, resolve_names
 
 
 class Reference(NamedTuple):

@@ -68,7 +68,7 @@ class Output(NamedTuple):
     confidences: Sequence[float] | None
 
 
-class ParseError(ValueError):
+class ParseError(InputError):
     """A fault inside a file. The reader adds the file's name."""
 
     def __init__(self, message: str, place: int | str | None = None) -> None:
@@ -76,12 +76,8 @@ class ParseError(ValueError):
         self.place = place
 
 
-class UnrecognisedError(ParseError):
-    """The file holds something other than labels, such as notes or a table of speakers."""
-
-
-class NotLabelsError(InputError):
-    """An `UnrecognisedError` with the file's name. Reading a folder passes over such files."""
+class NotLabelsError(ParseError):
+    """The file holds something else, such as notes. Reading a folder passes over such files."""
 
 
 def placeholder(recording: str, tier: str = "") -> Row:
@@ -90,7 +86,7 @@ def placeholder(recording: str, tier: str = "") -> Row:
 
 
 def recordings_in(rows: Sequence[Row]) -> list[str]:
-    return list(dict.fromkeys(row.recording for row in rows))
+    return list(dict.fromkeys(row.recording for row in rows if row.recording))
 
 
 def located(path: object, place: int | str | None, message: object) -> str:

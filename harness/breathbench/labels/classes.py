@@ -1,12 +1,15 @@
-"""Which class a label means."""
+"""Which class a label means, by its usual names and by the user's `--label` and `--tier`."""
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
 
 from breathbench.core.errors import unknown
+from breathbench.core.problems import quoted
 from breathbench.core.segments import BREATH, COUGH, IGNORE, SOUND_CLASSES, SPEECH
+from breathbench.labels.annotation import Row
+from breathbench.labels.options import Reading
 
 BACKGROUND = "background"
 REST = "*"
@@ -60,15 +63,13 @@ def usual_class(label: str) -> str | None:
     return _USUAL.get(name) or _USUAL.get(_bare(name))
 
 
-def marker_class(label: str) -> str | None:
-    """The same, for only those labels that cannot be a spoken word."""
-    name = folded(label)
-    marks = _MARKERS.split()
-    is_mark = name in marks or _bare(name) in marks or _BRACKETED.fullmatch(name)
-    return usual_class(name) if is_mark else None
+def _is_marker(label: str) -> bool:
+    """Whether a label cannot be a spoken word."""
+    name, marks = folded(label), _MARKERS.split()
+    return name in marks or _bare(name) in marks or bool(_BRACKETED.fullmatch(name))
 
 
-def non_speech_class(label: str, *, words: bool) -> str | None:
+def _non_speech_class(label: str, *, words: bool) -> str | None:
     """The class of a label that says "this is not speech", such as `{BR}`, `[door]` or `noise`.
 
     Among `words`, a label that could be a spoken word gives None.
@@ -85,21 +86,21 @@ def non_speech_class(label: str, *, words: bool) -> str | None:
     return BACKGROUND if noise else None
 
 
-def is_word(label: str) -> bool:
+def _is_word(label: str) -> bool:
     """Whether a label is one word of a transcript, and not the name of a kind of sound."""
     name = folded(label)
-    kind = usual_class(name) or non_speech_class(label, words=False) or _SPEECH_WORD.fullmatch(name)
-    return bool(name) and not kind and " " not in name
+    kind = usual_class(name) or _non_speech_class(label, words=False)
+    return bool(name) and " " not in name and not (kind or _SPEECH_WORD.fullmatch(name))
 
 
-def ticked_class(label: str, tier: str) -> str | None:
+def _ticked_class(label: str, tier: str) -> str | None:
     """The class of a tier such as `breath`, for a label such as `x` that is only a tick."""
     target = usual_class(tier)
     marks = f"{_TICKS} {_SHORT.get(target or '', '')}".split()
     return target if not label or folded(label) in marks else None
 
 
-def target_class(name: str, where: str) -> str:
+def _target_class(name: str, where: str) -> str:
     """The class on the right of `FROM=TO`."""
     if target := usual_class(name):
         return target
@@ -115,10 +116,88 @@ class LabelMap:
 
     def __init__(self, labels: Mapping[str, str]) -> None:
         self._exact = {
-            name.strip(): target_class(to, f"label {name!r}") for name, to in labels.items()
+            name.strip(): _target_class(to, f"label {name!r}") for name, to in labels.items()
         }
         self.rest = self._exact.pop(REST, None)
         self._folded = {folded(name): target for name, target in self._exact.items()}
 
     def get(self, label: str) -> str | None:
         return self._exact.get(label) or self._folded.get(folded(label))
+
+
+class Classifier:
+    """In a reference, `*` and `--tier NAME=CLASS` take in the optional classes, such as cough.
+
+    In predictions those keep their class, so that a segmenter is never marked down for naming one.
+    """
+
+    def __init__(self, reading: Reading, predictions: bool) -> None:
+        self._labels, self._predictions = LabelMap(reading.labels), predictions
+        # Tier -> its class, or None where its labels decide.
+        self.tiers: dict[str, str | None] = {}
+        for text in reading.tiers:
+            name, equals, target = text.rpartition("=") if "=" in text else (text, "", "")
+            self.tiers[folded(name)] = _target_class(target, f"tier {name!r}") if equals else None
+        # How labels were read without being asked for by name -> those labels.
+        self.assumed: dict[str, dict[str, None]] = {}
+        self._cached = cache(self._classify)
+
+    def classes(self, rows: Iterable[Row]) -> list[str | None]:
+        """The class of each of one recording's rows, or None for an unknown label."""
+        kinds = [(row.label, row.tier, row.spoken) for row in rows]
+        words = dict.fromkeys((tier for _, tier, _ in kinds), 0)
+        if SPEECH in (self._labels.rest, *self.tiers.values()):
+            for label, tier, _ in set(kinds):
+                words[tier] = min(words[tier] + _is_word(label), 2)
+        return [self._cached(label, tier, spoken, words[tier]) for label, tier, spoken in kinds]
+
+    def names_a_class(self, row: Row) -> bool:
+        """Whether a row is a sound or `ignore` by name, with no help from `*`."""
+        named = usual_class(row.label) or _ticked_class(row.label, row.tier)
+        if named in OPTIONAL and (self._labels.rest or usual_class(row.tier) != named):
+            named = None
+        return (self._labels.get(row.label) or named) not in (None, BACKGROUND)
+
+    def _classify(self, label: str, tier: str, spoken: bool | None, words: int) -> str | None:
+        """`words` counts the different words of a transcript on the tier, up to two."""
+        whole, rest = self.tiers.get(folded(tier)), self._labels.rest
+        if whole == BACKGROUND:
+            return whole
+        if mapped := self._labels.get(label):
+            return mapped
+        if spoken and rest == SPEECH:
+            whole = SPEECH
+        usual = usual_class(label)
+        named = usual or (None if whole else _ticked_class(label, tier))
+        if named in OPTIONAL:
+            predicted = self._predictions and not (whole == SPEECH and words)
+            if predicted or not (whole or rest) or (spoken is False and rest == SPEECH):
+                return self._labels.get(named or "") or named
+            usual = None
+        elif usual and (whole not in (SPEECH, IGNORE) or _is_marker(label)):
+            return usual
+        elif named and not usual:
+            return self._assume(label, named, f"after their tier {quoted(tier)}")
+        if spoken is False and rest in (None, SPEECH):
+            return _non_speech_class(f"[{label}]", words=False) or BACKGROUND
+        if (whole or rest) == SPEECH and (
+            other := self._not_speech(label, usual, words if whole else 0)
+        ):
+            return other
+        return whole or (rest and self._assume(label, rest, "by '*'"))
+
+    def _not_speech(self, label: str, usual: str | None, words: int) -> str | None:
+        """The class of a label that would be speech only because all the others are."""
+        if mark := _non_speech_class(label, words=words > 1):
+            return self._assume(label, self._labels.get(mark) or mark, "and not as speech")
+        if usual in (None, SPEECH):
+            return None
+        # Praat's `silent` beside one other label is no transcript.
+        if words < (2 if usual == BACKGROUND and folded(label) != "pause" else 1):
+            return usual
+        return self._assume(label, SPEECH, "as words of a transcript, unless --label maps them")
+
+    def _assume(self, label: str, target: str, why: str) -> str:
+        if label:
+            self.assumed.setdefault(f"Read as {target}, {why}", {})[label] = None
+        return target

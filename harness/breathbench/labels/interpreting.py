@@ -10,10 +10,9 @@ from breathbench.core.problems import Problems, encoding_hint, quoted
 from breathbench.core.segments import BREATH, CLASSES, SPEECH, Segment, checked_segment
 from breathbench.files.escaping import plain
 from breathbench.labels.annotation import Annotation, LabelFile, Row, located
-from breathbench.labels.classes import BACKGROUND, TARGETS, folded, usual_class
+from breathbench.labels.classes import BACKGROUND, TARGETS, Classifier, folded, usual_class
 from breathbench.labels.formats import FORMATS, parse_file
 from breathbench.labels.formats.nist import UNTIL_THE_END, read_uems, within_uems
-from breathbench.labels.mapping import Classifier
 from breathbench.labels.options import Reading
 from breathbench.labels.tables.columns import stated_columns
 from breathbench.labels.times import unit_seconds
@@ -21,6 +20,7 @@ from breathbench.labels.times import unit_seconds
 # Seconds. Whole numbers that make speech, or another sound, this long on average are more likely
 # milliseconds, samples or frames. Times with fractions are given five times as much.
 _LONG_SPEECH, _LONG_SOUND = 60, 15
+_TABLE_OPTIONS = "; --columns and --time-unit say how to read a table"
 
 
 class Interpreter:
@@ -55,29 +55,30 @@ class Interpreter:
             found, used = within_uems(path, found, self._read_uems(path.parent))
             self.uems_used |= used
         layout = f" ({found.layout})" if found.layout else ""
-        kind = f"{format.title}{layout}, times in {found.unit}"
-        self._kinds[path] = kind + " (assumed)" * found.unit_assumed, found.unit_assumed
+        unit = f"{found.unit} (assumed)" if found.unit_assumed else found.unit
+        self._kinds[path] = f"{format.title}{layout}, times in {unit}", found.unit_assumed
         return found
 
     def chosen_rows(self, path: Path, annotation: Annotation) -> Sequence[Row]:
         """The rows of the tiers that are to be read."""
-        rows, _, tiers, alternatives, notes, *_ = annotation
-        for message in notes:
+        rows, tiers, alternatives = annotation.rows, annotation.tiers, annotation.alternatives
+        for message in annotation.notes:
             self._note(path, message)
         if not tiers:
             return rows
         present = {folded(tier) for tier in tiers}
-        lacking = sorted(self._tiers.keys() - present)
         # Our own output has a tier for each class; flags meant for other files pass it by.
         own = present <= set(TARGETS) and all(row.label == row.tier for row in rows)
+        wanted = set() if own and self._predictions else self._tiers.keys()
+        lacking = sorted(wanted - present)
         if lacking and not (own or self._predictions):
             raise unknown("tier", lacking[0], tiers, f" in {path}")
-        if present & self._tiers.keys() and not (own and self._predictions):
+        if present & wanted:
             rows = self._named_tiers(path, annotation)
         else:
             if alternatives:
                 self._refuse_alternatives(path, annotation)
-            if lacking and not (own and self._predictions):
+            if lacking:
                 self._note(path, f"has no tier {quoted(lacking[0])}, so all its tiers are read")
         sources: dict[str | None, dict[str, None]] = {}
         for row, label in zip(rows, self.classifier.classes(rows), strict=True):
@@ -105,7 +106,7 @@ class Interpreter:
             try:
                 segment = checked_segment(start, end, label or "", duration)
             except ValueError as error:
-                fix = "; --columns and --time-unit say how to read a table" * ("start " in kind)
+                fix = _TABLE_OPTIONS if "start " in kind else ""
                 self.problems.append(located(path, place, f"{error}{fix}"))
                 continue
             if start != end:
@@ -137,7 +138,8 @@ class Interpreter:
             more = f" and {len(files) - 1} more" if len(files) > 1 else ""
             lines.append(f"{next(iter(files)).name}{more}: {kind}")
             shown = [f"{listing(map(quoted, labels), 5)} -> {to}" for to, labels in mapping.items()]
-            lines += ["  " + "; ".join(shown)] * bool(shown)
+            if shown:
+                lines.append("  " + "; ".join(shown))
         return lines
 
     def _note(self, path: Path, message: str) -> None:

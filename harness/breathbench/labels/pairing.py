@@ -27,7 +27,11 @@ class _Name(NamedTuple):
     text: str
     folders: tuple[str, ...]
     stem: str
-    extensions: tuple[str, ...]
+    extension: str
+
+
+# Names, each after a key that it is compared by.
+_Keyed = Iterable[tuple[Hashable, _Name]]
 
 
 def _loose(stem: str) -> str:
@@ -73,23 +77,23 @@ def pair_names(
     pairs = {name: name for name in wanted if name in offered}
     if len(pairs) in (len(wanted), len(offered)):
         return pairs
-    sides = [_parse(name) for name in wanted], [_parse(name) for name in offered]
-    shared = _folders(sides[0]) & _folders(sides[1])
+    ours, theirs = [_parse(name) for name in wanted], [_parse(name) for name in offered]
+    shared = {f for n in ours for f in n.folders} & {f for n in theirs for f in n.folders}
     taken, unclear = set(pairs), dict[str, None]()
-    for spellings in _SPELLINGS:
+    for our_spelling, their_spelling in _SPELLINGS:
         if len(pairs) in (len(wanted), len(offered)):
             break
-        for left, right in _grouped(*sides, *map(_stem_key, spellings)):
+        our_stems = ((our_spelling(name.stem), name) for name in ours)
+        their_stems = ((their_spelling(name.stem), name) for name in theirs)
+        for left, right in _grouped(our_stems, their_stems):
             for one, other in _matches(left, right):
                 vacant = one.text not in pairs and other.text not in taken
                 if vacant and _compatible(one, other, shared):
                     pairs[one.text] = other.text
                     taken.add(other.text)
-            free = (
-                [n for n in left if n.text not in pairs],
-                [n for n in right if n.text not in taken],
-            )
-            if _without_suffix in spellings and (message := _ambiguity(*free, shared)):
+            left = [name for name in left if name.text not in pairs]
+            right = [name for name in right if name.text not in taken]
+            if our_spelling is _without_suffix and (message := _ambiguity(left, right, shared)):
                 unclear[message] = None
     if problems is not None:
         problems.extend(unclear)
@@ -109,19 +113,12 @@ def shared_depth(paths: Iterable[Sequence[str]]) -> int:
 
 def _parse(text: str) -> _Name:
     *folders, stem = unicodedata.normalize("NFC", text).replace("\\", "/").split("/")
-    extensions: tuple[str, ...] = ()
+    extension = ""
     # A converted file is often called `a.m4a.wav`.
-    while (parts := split_extension(stem))[1]:
-        stem, extensions = parts[0], (parts[1].lower(), *extensions)
-    return _Name(text, tuple(map(str.casefold, filter(None, folders))), stem.strip(), extensions)
-
-
-def _stem_key(spelling: Callable[[str], str]) -> Callable[[_Name], list[str]]:
-    return lambda name: [spelling(name.stem)]
-
-
-def _folders(names: Iterable[_Name]) -> set[str]:
-    return {folder for name in names for folder in name.folders}
+    while split_extension(stem)[1]:
+        stem, extension = split_extension(stem)
+    places = tuple(folder.casefold() for folder in folders if folder)
+    return _Name(text, places, stem.strip(), extension.lower())
 
 
 def _compatible(one: _Name, other: _Name, shared: set[str]) -> bool:
@@ -137,33 +134,29 @@ def _matches(left: list[_Name], right: list[_Name]) -> Iterator[tuple[_Name, _Na
         yield left[0], right[0]
         return
     telling = _telling_folders(left) | _telling_folders(right)
-
-    def place(name: _Name) -> list[Hashable]:
-        return [tuple(folder for folder in name.folders if folder in telling)]
-
-    def place_and_type(name: _Name) -> list[Hashable]:
-        return [(*place(name), name.extensions[:1])]
-
-    def path(name: _Name) -> list[Hashable]:
-        return [name.folders]
-
-    def endings(name: _Name) -> list[Hashable]:
-        return [name.folders[depth:] for depth in range(len(name.folders))]
-
-    for keys in (place_and_type,) * 2, (place, place), (path, endings), (endings, path):
-        groups = _grouped(left, right, *keys)
-        yield from ((one[0], other[0]) for one, other in groups if len(one) == len(other) == 1)
+    ours, theirs = _keys(left, telling), _keys(right, telling)
+    for one, other in ("type", "type"), ("place", "place"), ("path", "ending"), ("ending", "path"):
+        groups = _grouped(ours[one], theirs[other])
+        yield from ((a[0], b[0]) for a, b in groups if len(a) == len(b) == 1)
 
 
-def _grouped(
-    left: Iterable[_Name], right: Iterable[_Name], *keys: Callable[[_Name], Iterable[Hashable]]
-) -> Iterable[tuple[list[_Name], list[_Name]]]:
-    """For each key, the names of each side that have it. Each side has its own key function."""
+def _keys(names: list[_Name], telling: set[str]) -> dict[str, _Keyed]:
+    """The ways in which names with one stem are compared."""
+    places = [(tuple(f for f in name.folders if f in telling), name) for name in names]
+    return {
+        "type": [((place, name.extension), name) for place, name in places],
+        "place": places,
+        "path": [(name.folders, name) for name in names],
+        "ending": [(name.folders[at:], name) for name in names for at in range(len(name.folders))],
+    }
+
+
+def _grouped(left: _Keyed, right: _Keyed) -> Iterable[tuple[list[_Name], list[_Name]]]:
+    """For each key, the names of each side that have it."""
     groups: dict[Hashable, tuple[list[_Name], list[_Name]]] = {}
-    for side, names in enumerate((left, right)):
-        for name in names:
-            for key in keys[side](name):
-                groups.setdefault(key, ([], []))[side].append(name)
+    for side, keyed in enumerate((left, right)):
+        for key, name in keyed:
+            groups.setdefault(key, ([], []))[side].append(name)
     return groups.values()
 
 

@@ -16,11 +16,11 @@ from breathbench.dataset.model import Card, Dataset
 from breathbench.dataset.predictions import prediction_interpreter, read_predictions
 from breathbench.dataset.references import Reference, credited, stray_classes
 from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers
-from breathbench.labels.collection import collected
 from breathbench.labels.finding import entries_at
 from breathbench.labels.interpreting import Interpreter
 from breathbench.labels.options import Reading
 from breathbench.labels.pairing import pair_ids
+from breathbench.labels.reading import collected
 from breathbench.results.caveats import Caveats
 from breathbench.scoring.rule import RuleSettings
 from breathbench.scoring.scores import score_segments

@@ -12,7 +12,6 @@ from breathbench.labels.annotation import (
     NotLabelsError,
     Output,
     ParseError,
-    UnrecognisedError,
     located,
 )
 from breathbench.labels.formats import delimited, elan, json, lab, nist, subtitles, textgrid
@@ -103,5 +102,5 @@ def parse_file(file: LabelFile) -> tuple[Format, Annotation]:
     try:
         return format, format.parse(file)
     except ParseError as error:
-        kind = NotLabelsError if isinstance(error, UnrecognisedError) else InputError
+        kind = NotLabelsError if isinstance(error, NotLabelsError) else InputError
         raise kind(located(file.path, error.place, error)) from error

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import count
 
 from breathbench.core.problems import quoted
@@ -13,19 +12,17 @@ from breathbench.files.text import read_bytes
 from breathbench.labels.annotation import (
     Annotation,
     LabelFile,
+    NotLabelsError,
     Output,
     ParseError,
     Row,
-    UnrecognisedError,
     placeholder,
     recordings_in,
 )
-from breathbench.labels.options import Reading
 from breathbench.labels.pairing import split_extension
-from breathbench.labels.tables.cells import DELIMITERS, Line, read_sheets, split_text
-from breathbench.labels.tables.columns import Columns
-from breathbench.labels.tables.layout import TOP, WORD, parse_lines, unrecognised
-from breathbench.labels.tables.rows import Table, read_rows
+from breathbench.labels.tables.cells import DELIMITERS, read_sheets, split_text
+from breathbench.labels.tables.layout import TOP, WORD, parse_table, unrecognised
+from breathbench.labels.tables.table import Table, read_rows
 
 # Most files are exactly these, and are read by the thousand: they skip the search for a layout.
 _AUDACITY = re.compile(rb"(?:\d++\.\d{6}\t\d++\.\d{6}\t[A-Za-z]++\r?\n)++")
@@ -52,57 +49,43 @@ def parse_delimited(file: LabelFile) -> Annotation:
     text, reading = file.text, file.reading
     if not _is_described(file) and _OWN_TABLE.fullmatch(text):
         (line, header), *body = split_text(text, ",")
-        columns: Columns = {"recording": 0, "start": 1, "end": 2, "label": 3}
-        return read_rows(Table(header, line, body), columns, reading.time_unit)
+        table = Table(header, line, body, {"recording": 0, "start": 1, "end": 2, "label": 3})
+        return read_rows(table, reading.time_unit)
     if not text.strip(DELIMITERS + '\n"'):
         return Annotation([])
-    for delimiter in (mark for mark in DELIMITERS if mark in text):
-        with suppress(UnrecognisedError):
-            return parse_lines(split_text(text, delimiter), delimiter, reading)
-    lines = enumerate(text.split("\n", TOP)[:TOP], 1)
-    raise unrecognised((number, WORD.findall(line[:500])) for number, line in lines)
+    splits = {mark: split_text(text, mark) for mark in DELIMITERS if mark in text}
+    top = enumerate(text.split("\n", TOP)[:TOP], 1)
+    return parse_table(splits, ((at, WORD.findall(line[:500])) for at, line in top), reading)
 
 
 def parse_workbook(file: LabelFile) -> Annotation:
     """Where several sheets hold labels, each is a tier, unless they are named after audio files."""
-    sheets, found = read_sheets(read_bytes(file.path)), {}
-    for name, lines in sheets.items():
+    sheets, notes = {}, list[str]()
+    for name, lines in read_sheets(read_bytes(file.path)).items():
         try:
-            if sheet := _parse_sheet(lines, file.reading):
-                rows = [row._replace(place=_in_sheet(name, row.place)) for row in sheet.rows]
-                found[name] = sheet._replace(rows=rows)
+            sheet = parse_table({"\t": lines}, lines, file.reading)
+            rows = [row._replace(place=_in_sheet(name, row.place)) for row in sheet.rows]
+            sheets[name] = sheet._replace(rows=rows)
+            notes += sheet.notes
+        except NotLabelsError:
+            notes.append(f"sheet {quoted(name)} holds no labels")
         except ParseError as error:
             raise ParseError(str(error), _in_sheet(name, error.place)) from error
-    if not found:
-        if sheets:
-            raise unrecognised([])
-        return Annotation([])
-    notes = [note for sheet in found.values() for note in sheet.notes]
-    notes += [f"sheet {quoted(name)} holds no labels" for name in sheets if name not in found]
-    whole = next(iter(found.values()))._replace(notes=notes)
-    if all(split_extension(n)[1] and not (s.recordings or s.tiers) for n, s in found.items()):
-        rows = [row._replace(recording=name) for name, s in found.items() for row in s.rows]
-        return whole._replace(rows=rows, recordings=list(found))
-    if len(found) == 1:
+    if notes and not sheets:
+        raise unrecognised([])
+    whole = next(iter(sheets.values()), Annotation([]))._replace(notes=notes)
+    if all(split_extension(n)[1] and not (s.recordings or s.tiers) for n, s in sheets.items()):
+        rows = [row._replace(recording=name) for name, s in sheets.items() for row in s.rows]
+        return whole._replace(rows=rows, recordings=list(sheets))
+    if len(sheets) == 1:
         return whole
     rows = [
         row._replace(tier=name)
-        for name, sheet in found.items()
+        for name, sheet in sheets.items()
         for row in (*sheet.rows, *map(placeholder, sheet.recordings))
     ]
-    recordings = [name for name in recordings_in(rows) if name]
-    return whole._replace(
-        rows=rows, recordings=recordings, tiers=list(found), alternatives="sheets"
-    )
-
-
-def _parse_sheet(lines: list[Line], reading: Reading) -> Annotation | None:
-    """None for a sheet that holds something else. One that looks like faulty labels is an error."""
-    with suppress(UnrecognisedError):
-        return parse_lines(lines, "\t", reading)
-    if isinstance(error := unrecognised(lines), UnrecognisedError):
-        return None
-    raise error
+    whole = whole._replace(rows=rows, recordings=recordings_in(rows))
+    return whole._replace(tiers=list(sheets), alternatives="sheets")
 
 
 def _in_sheet(name: str, row: int | str | None) -> str:
@@ -119,7 +102,7 @@ def write_csv(labels: Output) -> str:
 
 
 def csv_header(confident: bool) -> list[str]:
-    return [*Segment._fields, *["confidence"] * confident]
+    return [*Segment._fields, "confidence"] if confident else [*Segment._fields]
 
 
 def csv_rows(segments: Sequence[Segment], confidences: Sequence[float] | None) -> list[list[str]]:

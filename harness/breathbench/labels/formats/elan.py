@@ -57,13 +57,10 @@ def _time_origin(document: Element, stem: str) -> float:
 
 def _spans(document: Element) -> dict[str, tuple[float, float]]:
     """The times of each annotation that has any: its own, or its share of its parent's."""
-    slots = {
-        slot.get("TIME_SLOT_ID"): parse_time(
-            value, f"time slot {quoted(slot.get('TIME_SLOT_ID', ''))}", _MILLISECOND
-        )
-        for slot in document.iterfind("TIME_ORDER/TIME_SLOT")
-        if (value := slot.get("TIME_VALUE")) is not None
-    }
+    slots = {}
+    for slot in document.iterfind("TIME_ORDER/TIME_SLOT[@TIME_VALUE]"):
+        name, value = slot.get("TIME_SLOT_ID", ""), slot.attrib["TIME_VALUE"]
+        slots[name] = parse_time(value, f"time slot {quoted(name)}", _MILLISECOND)
     spans: dict[str, tuple[float, float]] = {}
     names = set()
     # Parent annotation -> tier -> the annotations that divide it there.
@@ -77,11 +74,10 @@ def _spans(document: Element) -> dict[str, tuple[float, float]]:
             if parent := annotation.get("ANNOTATION_REF"):
                 children.setdefault(parent, {}).setdefault(number, []).append(name)
             else:
-                ends[name] = annotation.get("TIME_SLOT_REF1"), annotation.get("TIME_SLOT_REF2")
+                first, last = (annotation.get(f"TIME_SLOT_REF{side}", "") for side in "12")
+                ends[name] = first, last
         _spread_unaligned(slots, dict(ends.values()))
-        spans |= {
-            n: (slots[a], slots[b]) for n, (a, b) in ends.items() if a in slots and b in slots
-        }
+        spans |= {n: (slots[a], slots[b]) for n, (a, b) in ends.items() if {a, b} <= slots.keys()}
     pending = list(spans)
     while pending:
         start, end = spans[parent := pending.pop()]
@@ -92,9 +88,7 @@ def _spans(document: Element) -> dict[str, tuple[float, float]]:
     return spans
 
 
-def _spread_unaligned(
-    slots: dict[str | None, float], following: dict[str | None, str | None]
-) -> None:
+def _spread_unaligned(slots: dict[str, float], following: dict[str, str]) -> None:
     """Space a run of slots without times evenly between the two that have them, as ELAN does."""
     for first in [slot for slot in following if slot in slots]:
         run, slot = [], following.pop(first)

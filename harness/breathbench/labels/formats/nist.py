@@ -108,14 +108,15 @@ def within_uems(path: Path, found: Annotation, scored: ScoredTime) -> tuple[Anno
         uems = {uem: spans for uem, spans in uems.items() if uem.stem == path.stem} or uems
         if len({tuple(sorted(spans)) for spans in uems.values()}) > 1:
             raise InputError(f"{listing(uems)} disagree about {name!r}. Keep one of them there.")
+        if not uems:
+            unlisted.append(name)
+            continue
         used.update(uems)
-        unlisted += [] if uems else [name]
-        reached = 0.0
-        for uem, spans in list(uems.items())[:1]:
-            for start, end in [*sorted(spans), (UNTIL_THE_END, UNTIL_THE_END)]:
-                if start > reached:
-                    rows.append(Row(reached, start, IGNORE, f"with {uem.name}", name))
-                reached = max(reached, end)
+        reached, uem = 0.0, next(iter(uems))
+        for start, end in [*sorted(uems[uem]), (UNTIL_THE_END, UNTIL_THE_END)]:
+            if start > reached:
+                rows.append(Row(reached, start, IGNORE, f"with {uem.name}", name))
+            reached = max(reached, end)
     if not used:
         return found, used
     notes = [f"no UEM lists {listing(unlisted)}, so all their time is scored"] if unlisted else []

@@ -6,6 +6,7 @@ Doing the same reads every form; the Python libraries misread exponents and nega
 
 import re
 from collections.abc import Iterator
+from itertools import cycle, pairwise
 
 from breathbench.core.problems import quoted
 from breathbench.core.segments import MAIN_CLASSES, Segment
@@ -60,12 +61,10 @@ class _Values:
 def parse_textgrid(file: LabelFile) -> Annotation:
     if read_bytes(file.path).startswith(b"ooBinaryFile"):
         raise ParseError(f"this is a binary TextGrid. {_RESAVE}")
-    text = file.text
-    values = _Values(text)
-    chronological = values.upcoming is not None and "chronological" in values.upcoming[1]
-    if not OPENING.match(text) or not (
-        values.text() and (chronological or values.text() == "TextGrid")
-    ):
+    values = _Values(file.text)
+    form = values.text() if OPENING.match(file.text) else ""
+    chronological = "chronological" in form
+    if not (chronological or (form and values.text() == "TextGrid")):
         raise ParseError(f"this does not start as a TextGrid does. {_RESAVE}", 1)
     values.time(), values.time()
     rows: list[Row] = []
@@ -106,21 +105,17 @@ def write_textgrid(labels: Output) -> str:
             tiers.append((segment.label, [segment]))
     # Praat refuses a grid of no length.
     length = max(round(labels.duration, 6), 1e-6, *(segment.end for segment in labels.segments))
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', ""]
-    lines += ["xmin = 0", f"xmax = {length:.6f}", "tiers? <exists>", f"size = {len(tiers)}"]
-    lines.append("item []:")
+    extent = ["xmin = 0", f"xmax = {length:.6f}"]
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *extent]
+    lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
     for number, (label, tier) in enumerate(tiers, 1):
         edges = [0.0, *(time for start, end, _ in tier for time in (start, end)), length]
-        intervals = [
-            (edges[at], edges[at + 1], label if at % 2 else "")
-            for at in range(len(edges) - 1)
-            if edges[at + 1] > edges[at]
-        ]
-        lines.append(f"    item [{number}]:")
-        fields = ['class = "IntervalTier"', f'name = "{label}"', "xmin = 0", f"xmax = {length:.6f}"]
+        stretches = zip(pairwise(edges), cycle(["", label]))
+        intervals = [(start, end, text) for (start, end), text in stretches if end > start]
+        fields = ['class = "IntervalTier"', f'name = "{label}"', *extent]
         fields.append(f"intervals: size = {len(intervals)}")
         for at, (start, end, text) in enumerate(intervals, 1):
             fields.append(f"intervals [{at}]:")
             fields += [f"    xmin = {start:.6f}", f"    xmax = {end:.6f}", f'    text = "{text}"']
-        lines += [f"        {field}" for field in fields]
+        lines += [f"    item [{number}]:", *(f"        {field}" for field in fields)]
     return "\n".join(lines) + "\n"

@@ -4,7 +4,7 @@ import csv
 import datetime
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from breathbench.files.text import LARGEST_TEXT
@@ -60,27 +60,21 @@ def read_sheets(content: bytes) -> dict[str, list[Line]]:
             if sum(member.file_size for member in packed) > LARGEST_TEXT:
                 raise MemoryError
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        grids: dict[str, Iterable[Iterable[object]]] = {}
+        sheets = {}
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             # One stray cell far away makes a sheet mostly empty cells, each of which takes memory.
             if sheet.total_height * sheet.total_width > _MOST_CELLS:
                 raise MemoryError
-            grids[name] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            rows = (_trimmed([*map(_as_text, row)]) for row in grid)
+            sheets[name] = [(number, cells) for number, cells in enumerate(rows, 1) if cells]
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the Rust reader is no Exception.
         raise ParseError(
             "this workbook is damaged, protected by a password or too large. Save it as CSV"
         ) from error
-    sheets = {
-        name: [
-            (number, cells)
-            for number, row in enumerate(grid, 1)
-            if (cells := _trimmed([_as_text(value) for value in row]))
-        ]
-        for name, grid in grids.items()
-    }
     return {name: lines for name, lines in sheets.items() if lines}
 
 

@@ -1,7 +1,7 @@
 """Which column of a table holds what, by its header or by `--columns`, and in which unit."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -12,8 +12,9 @@ from breathbench.labels.times import UNITS
 
 # A role, such as `start`, -> the index of its column. None where the user says that there is none.
 Columns: TypeAlias = dict[str, int | None]
+# The same before the header is known, when a column may also be given by its name.
+Stated: TypeAlias = Mapping[str, int | str | None]
 
-STATE_COLUMNS = "Say what the columns hold, as in --columns -,start,end,label"
 TIMES = ("start", "end", "duration")
 ANNOTATORS = "annotator annotatorid rater coder labeller labeler"
 # Each role's names, without spaces or units. A later group counts only if no earlier one is there.
@@ -39,15 +40,15 @@ _NAMES = {
     ],
     "tier": ["tier tiername", ANNOTATORS],
 }
-_FILLERS = frozenset(["time", "times", "timestamp", "in", "at", "event", "segment"])
-_COUNTS = frozenset(["sample", "samples", "frame", "frames", "index", "idx"])
+_COUNTS = {"sample", "samples", "frame", "frames", "index", "idx"}
+_UNIT_WORDS = {*UNITS, *_COUNTS}
+_FILLERS = {"time", "times", "timestamp", "in", "at", "event", "segment", *_UNIT_WORDS}
 _CLOCK_HINT = re.compile(r"\b(?:(?:h+:)?m+:s+|ss(?=\.))(?:[.,]\w+)?", re.IGNORECASE)
 
 
-def stated_columns(text: str | None) -> tuple[Columns, dict[str, str]]:
-    """`--columns`, as roles by position and as roles by the header's names."""
-    places: Columns = {}
-    names: dict[str, str] = {}
+def stated_columns(text: str | None) -> Stated:
+    """What `--columns` says."""
+    stated: dict[str, int | str | None] = {}
     for index, item in enumerate(text.split(",") if text else ()):
         written, equals, name = (part.strip() for part in item.partition("="))
         if written in ("", "-", "_", "skip") and not equals:
@@ -55,61 +56,58 @@ def stated_columns(text: str | None) -> tuple[Columns, dict[str, str]]:
         roles = [role for role, groups in _NAMES.items() if matching([joined(written)], groups)]
         if not roles:
             raise unknown("column", written, [*_NAMES, "-"], " in --columns")
-        if roles[0] in places or roles[0] in names:
+        if roles[0] in stated:
             raise InputError(f"--columns gives the {roles[0]} twice. Keep one.")
         if not equals or name == "-":
-            places[roles[0]] = None if equals else index
-        elif name.isdecimal() and int(name):
-            places[roles[0]] = int(name) - 1
+            stated[roles[0]] = None if equals else index
         else:
-            names[roles[0]] = name
-    if text and "=" not in text and not has_times(places):
+            stated[roles[0]] = int(name) - 1 if name.isdecimal() and int(name) else name
+    if text and "=" not in text and not has_times(stated):
         raise InputError("--columns needs a start, and an end or a duration.")
-    return places, names
+    return stated
 
 
-def has_times(columns: Columns) -> bool:
-    return "start" in columns and ("end" in columns or "duration" in columns)
-
-
-def named_columns(
-    header: Sequence[str], line: int | str, stated: str | None = None
-) -> Columns | None:
-    """The columns that a header names, or None if it lacks a start or an end.
-
-    `stated` is `--columns`. It counts where it gives roles by name, and the header has the names.
-    """
-    places, names = stated_columns(stated if "=" in (stated or "") else None)
+def placed(stated: Stated, header: Sequence[str] = ()) -> Columns:
+    """The stated columns' positions. Names count only if the header has all of them."""
+    columns = {role: at for role, at in stated.items() if not isinstance(at, str)}
+    names = {role: joined(name) or name for role, name in stated.items() if isinstance(name, str)}
     plain = [joined(name) or name for name in header]
-    if all((joined(name) or name) in plain for name in names.values()):
-        places |= {role: plain.index(joined(name) or name) for role, name in names.items()}
-    free = [name if at not in places.values() else "" for at, name in enumerate(header)]
-    found = {
-        role: matching(
-            [_without_unit(name) if role in TIMES else joined(name) for name in free], groups
-        )
-        for role, groups in _NAMES.items()
-        if role not in places
-    }
-    if "duration" in places:
+    if set(names.values()) <= set(plain):
+        columns |= {role: plain.index(name) for role, name in names.items()}
+    return columns
+
+
+def has_times(roles: Collection[str]) -> bool:
+    return "start" in roles and ("end" in roles or "duration" in roles)
+
+
+def named_columns(header: Sequence[str], line: int | str, given: Columns) -> Columns:
+    """The `given` columns and those that a header names; none if a start or an end is lacking."""
+    free = ["" if at in given.values() else name for at, name in enumerate(header)]
+    found = {}
+    for role, groups in _NAMES.items():
+        names = [_without_unit(name) if role in TIMES else joined(name) for name in free]
+        if role not in given and (matches := matching(names, groups)):
+            found[role] = matches
+    if "duration" in given:
         found.pop("end", None)
-    elif "end" in places or found["end"]:
-        del found["duration"]
-    if not has_times({role: 0 for role, columns in found.items() if columns} | places):
-        return None
-    for role, columns in found.items():
+    elif "end" in given or "end" in found:
+        found.pop("duration", None)
+    if not has_times([*given, *found]):
+        return {}
+    columns = dict(given)
+    for role, matches in found.items():
         # One time may be given in several forms, as in `start_sample` and `start_s`.
-        forms = {_without_unit(header[at]) for at in columns}
-        if role in TIMES and len(forms) == 1 and all(unit_in(header[at]) for at in columns[1:]):
-            columns = sorted(columns, key=lambda at: unit_in(header[at]) in _COUNTS)[:1]
-        if columns:
-            places[role] = sole(role, columns, header, line, f"Choose with --columns {role}=NAME")
-    return places
+        forms = {_without_unit(header[at]) for at in matches}
+        if role in TIMES and len(forms) == 1 and all(unit_in(header[at]) for at in matches[1:]):
+            matches = [min(matches, key=lambda at: unit_in(header[at]) in _COUNTS)]
+        columns[role] = sole(role, matches, header, line, f"Choose with --columns {role}=NAME")
+    return columns
 
 
 def unit_in(name: str) -> str | None:
     """The unit that a column's name gives: a key of UNITS, or a word such as `samples`."""
-    units = [word for word in words_of(_CLOCK_HINT.sub(" s ", name)) if _is_unit(word)]
+    units = [word for word in words_of(_CLOCK_HINT.sub(" s ", name)) if word in _UNIT_WORDS]
     return units[-1] if units else None
 
 
@@ -140,11 +138,7 @@ def sole(
     return found[0] if found else None
 
 
-def _is_unit(word: str) -> bool:
-    return word in UNITS or word in _COUNTS
-
-
 @lru_cache(maxsize=1024)
 def _without_unit(name: str) -> str:
     words = words_of(_CLOCK_HINT.sub(" s ", name))
-    return "".join(w for w in words if not _is_unit(w) and w not in _FILLERS) or "".join(words[:1])
+    return "".join(word for word in words if word not in _FILLERS) or "".join(words[:1])
