@@ -222,6 +222,12 @@ def test_a_row_of_failed_formulas_in_a_workbook_is_refused(tmp_path, at):
         ("start_sample,end_sample,label\n8000,14400,breath\n16000,51200,speech", None, "16kHz"),
         ("50 90 breath\n100 320 speech\n", None, "100Hz"),
         ("00:00:00:05\t00:00:00:09\tbreath\n00:00:01:00\t00:00:03:02\tspeech\n", None, "10fps"),
+        (
+            RAVEN + "1\tW\t2.5\t2.9\ta.wav\t0.5\tbreath\n2\tW\t3\t5.2\ta.wav\t1\tspeech\n",
+            "label=7",
+            None,
+        ),
+        (BORIS + "o\ta.wav\tx\tbreath\t0.5\t0.9\no\ta.wav\tx\tspeech\t1\t3.2\n", "label=4", None),
         # Options that are meant for other files.
         ("start,end,label\n0.5,0.9,breath\n1,3.2,speech\n", "start,duration,label", None),
         ("start_s,end_s,label\n0.5,0.9,breath\n1,3.2,speech\n", None, "ms"),

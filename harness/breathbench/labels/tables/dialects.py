@@ -51,9 +51,11 @@ def standardise(table: Table) -> Columns:
 
 
 def _add_column(table: Table, name: str, values: list[str]) -> None:
-    rows = zip(table.body, values, strict=True)
-    table.body = [(place, [value, *cells]) for (place, cells), value in rows]
-    table.header = [name, *table.header]
+    """It comes last, so that the others keep the numbers that `--columns` gives them."""
+    width = len(table.header)
+    for (_, cells), value in zip(table.body, values, strict=True):
+        cells[width:] = [*[""] * (width - len(cells)), value]
+    table.header = [*table.header, name]
 
 
 def _audition(table: Table) -> dict[str, str]:
