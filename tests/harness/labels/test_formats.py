@@ -279,6 +279,10 @@ def test_json_by_columns(write, text):
     assert read_labels(write("a.json", text)) == [(0, 1, "breath"), (2, 3, "speech")]
 
 
+def test_json_without_columns_has_no_rows(write):
+    assert read_labels(write("a.json", "{}"), Reading(columns="start=1,end=2")) == []
+
+
 SEEDS = {
     "c.json": '{"start": [0, 2], "end": [1, 3], "label": ["breath", "speech"]}',
     "b.txt": "a\t\t0:00.5\t500\t0:01.5\t1500\tbreath\nb\t\t0:02.0\t2000\t0:03.0\t3000\tx\n",

@@ -100,7 +100,8 @@ def _records(table: Object) -> list[Object]:
     columns = [dict(enumerate(c)) if isinstance(c, list) else c for c in table.values()]
     if not all(isinstance(column, dict) and list(column) == list(columns[0]) for column in columns):
         return [table]
-    return [dict(zip(table, (c[row] for c in columns), strict=True)) for row in columns[0]]
+    rows = zip(*(column.values() for column in columns), strict=True)
+    return [dict(zip(table, row, strict=True)) for row in rows]
 
 
 def _segments(items: object, stated: Stated, time_unit: str | None) -> Annotation:
