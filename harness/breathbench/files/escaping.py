@@ -25,7 +25,7 @@ def to_cell(text: str) -> str:
     A manifest's negative numbers, such as z-scores, are no formulas and must stay numbers.
     """
     formula = text.startswith(_FORMULA_STARTS) and not _NEGATIVE_NUMBER.fullmatch(text)
-    return "'" * formula + text
+    return "'" + text if formula else text
 
 
 def from_cell(cell: str) -> str:

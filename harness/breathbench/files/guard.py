@@ -68,7 +68,7 @@ def write_file(path: Path, content: str | bytes, *, overwrite: bool = False) -> 
 
 def check_destination(folder: Path, marker: str, what: str) -> None:
     """Refuse a folder that cannot be written, or holds files but no `marker` of a `what`."""
-    OutputFolder(folder)
+    OutputFolder(folder)  # it refuses a file, and settles a replacement that was interrupted
     if not (folder / marker).exists() and any(not f.name.startswith(".") for f in folder.glob("*")):
         raise InputError(
             f"{folder} holds other files and no {what}. Give --out a new or empty folder."

@@ -76,7 +76,7 @@ def format_worst(worst: pd.DataFrame, format: str) -> str:
     rows = [
         [
             r["segmenter"] + caveats.marks(r["segmenter"]),
-            r["recording"] + " (failed)" * r["failed"],
+            r["recording"] + (" (failed)" if r["failed"] else ""),
             score_cell(r),
             *event_cells(r),
         ]
@@ -126,9 +126,8 @@ def worst_pictures(
     # Undefined, as precision is when nothing is found, counts as the worst if events were missed.
     merit = np.where(np.isnan(merit) & (mistakes[row] > 0), np.finfo(float).min, merit)
     flawed = (mistakes[row] > 0) | (merit < (0 if metric.unit else 1))
-    for number, i in enumerate(
-        _worst_first(np.where(flawed, merit, np.nan), mistakes[row])[:top], 1
-    ):
+    worst = _worst_first(np.where(flawed, merit, np.nan), mistakes[row])[:top]
+    for number, i in enumerate(worst, 1):
         id_ = result.recordings["recording"].iloc[i]
         found, source = result.predictions[segmenter][id_], sources[id_]
         errors = disagreements({id_: source.reference or ()}, {id_: found}, result.rule)

@@ -51,7 +51,8 @@ class Tuned:
 
     def __repr__(self) -> str:
         rows = self.table.loc[list(dict.fromkeys([*self.table.index[:_SHOWN], 0]))]
-        ranks = [f"{[*self.table.index].index(i) + 1}{' (start)' * (i == 0)}" for i in rows.index]
+        order = list(self.table.index)
+        ranks = [f"{order.index(i) + 1}{'' if i else ' (start)'}" for i in rows.index]
         metrics = [METRICS[name] for name in dict.fromkeys([self.metric, "event_f1", "time_f1"])]
         lines = [[m.title(self.label), *map(format_number, rows[m.name])] for m in metrics]
         lines += [[name, *rows[name]] for name in ("predicted_events", "pairs", *self.ranges)]
