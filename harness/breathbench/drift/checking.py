@@ -11,8 +11,7 @@ from breathbench.drift.config import DriftConfig, read_config
 from breathbench.drift.formats import format_drift
 from breathbench.drift.report import DriftReport, SegmenterReport
 from breathbench.drift.rerunning import RerunOptions, rerun
-from breathbench.results.comparing import difference, under_todays_rule
-from breathbench.results.datasets import scored_dataset
+from breathbench.results.comparing import difference, scored_dataset, under_todays_rule
 from breathbench.results.folder import as_result, result_folder, save_result
 from breathbench.results.model import Result
 

@@ -14,7 +14,7 @@ from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool, open_pool
 from breathbench.execution.selection import Selection
 from breathbench.plugins.registry import described
-from breathbench.results.datasets import open_location, scored_dataset
+from breathbench.results.comparing import open_location, scored_dataset
 from breathbench.results.model import Result, SegmenterInfo
 from breathbench.workflows.run import benchmark
 from breathbench.workflows.runner import refuse_leakage

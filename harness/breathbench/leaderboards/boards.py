@@ -18,7 +18,7 @@ from breathbench.leaderboards.merging import merged
 from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.verifying import verified
 from breathbench.reports.scores import headline
-from breathbench.results.datasets import scored_recordings
+from breathbench.results.comparing import scored_recordings
 from breathbench.results.model import Result
 from breathbench.scoring.metrics import divide, event_f1
 from breathbench.scoring.scores import checked_metric

@@ -6,8 +6,7 @@ from pathlib import Path
 from breathbench.core.errors import InputError
 from breathbench.core.messages import note
 from breathbench.dataset.model import Dataset
-from breathbench.results.comparing import difference
-from breathbench.results.datasets import scored_dataset
+from breathbench.results.comparing import difference, scored_dataset
 from breathbench.results.folder import RESULT_FILE, load_result, result_folder
 from breathbench.results.model import Result
 

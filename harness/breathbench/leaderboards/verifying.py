@@ -11,8 +11,7 @@ from breathbench.dataset.model import Dataset
 from breathbench.execution.prediction import Prediction
 from breathbench.leaderboards.finding import datasets_of
 from breathbench.results.assembly import assemble
-from breathbench.results.comparing import paired_recordings, under_todays_rule
-from breathbench.results.datasets import scored_dataset
+from breathbench.results.comparing import paired_recordings, scored_dataset, under_todays_rule
 from breathbench.results.model import Result
 
 

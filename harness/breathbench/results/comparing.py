@@ -1,15 +1,18 @@
-"""Whether results measure the same thing, and which of their recordings belong together."""
+"""Whether a result is of the same recordings as another, or as its dataset when found again."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, listing
+from breathbench.dataset.discovery import NotDownloadedError
 from breathbench.dataset.model import Dataset, Recording
+from breathbench.dataset.splits import scored_part
 from breathbench.results.assembly import count_all, fingerprint_of, recordings_of
-from breathbench.results.model import Result
+from breathbench.results.model import Location, Result
 from breathbench.scoring.counts import Counts
 from breathbench.scoring.events import Integers
 
@@ -38,21 +41,49 @@ def difference(first: Result, second: Result) -> str | None:
     return _other_dataset(first, second.recordings, second.dataset.annotated)
 
 
-def require_dataset(result: Result, scored: Dataset) -> None:
-    if fingerprint_of(scored, result.setup) != result.dataset.fingerprint:
+def open_location(
+    location: Location, instead: Dataset | str | Path | None = None, flag: str = "--dataset"
+) -> Dataset:
+    """The whole dataset, read as it was. `instead` is where the user says, with `flag`, that it is.
+
+    Only a corpus that the user names there may be downloaded.
+    """
+    from breathbench.dataset.loading import load_dataset  # slow to import
+
+    if isinstance(instead, Dataset):
+        return instead
+    if not instead and location.folder and not location.folder.exists():
+        raise InputError(
+            f"The dataset {location.folder.name} is not where it was. Give it with {flag}."
+        )
+    place = instead or location.registered or location.folder or ""
+    try:
+        return load_dataset(place, location.reading, download=bool(instead))
+    except NotDownloadedError as error:
+        raise InputError(f"{error} To download it, name it: {flag} {place}") from None
+
+
+def scored_dataset(result: Result, instead: Dataset | str | Path | None = None) -> Dataset:
+    """The recordings that a result scored. An InputError says if they have changed."""
+    whole = open_location(result.dataset.location, instead)
+    setup = result.setup
+    scored = scored_part(whole, setup.split, folds=setup.folds is not None, tune=setup.tune)
+    if fingerprint_of(scored, setup) != result.dataset.fingerprint:
         reason = _other_dataset(result, recordings_of(scored), scored.annotated)
         raise InputError(f"Not comparable: {reason}")
+    return scored
 
 
-def recordings_by_id(result: Result, scored: Dataset) -> dict[str, Recording]:
-    """The recording in its dataset that each of a result's ids stands for, in their order."""
-    by_id = {recording.id: recording for recording in scored.recordings}
-    return {id_: by_id[now] for id_, now in paired_recordings(result, scored).items()}
+def scored_recordings(
+    result: Result, instead: Dataset | str | Path | None = None
+) -> dict[str, Recording]:
+    """The audio, labels and manifest row of each of a result's ids, even after a renaming."""
+    return _by_id(result, scored_dataset(result, instead))
 
 
 def under_todays_rule(result: Result, scored: Dataset) -> Result:
     """A result that kept slivers is as good as a new one if it had none. Its labels can tell."""
-    named = scored.only(replace(r, id=id_) for id_, r in recordings_by_id(result, scored).items())
+    named = scored.only(replace(r, id=id_) for id_, r in _by_id(result, scored).items())
     now, then = count_all(named, result.predictions, result.rule).columns, result.arrays.columns
     # Dropping a sliver always takes time from one side.
     if not all(np.array_equal(now[name], then[name]) for name in ("reference_us", "predicted_us")):
@@ -78,6 +109,11 @@ def paired_recordings(result: Result, other: Result | Dataset) -> dict[str, str]
     theirs = recordings["recording"].iloc[recording_order(recordings, counts)]
     pairs = dict(zip(ours.tolist(), theirs.tolist(), strict=True))
     return {id_: pairs[id_] for id_ in result.recordings["recording"].tolist()}
+
+
+def _by_id(result: Result, scored: Dataset) -> dict[str, Recording]:
+    recordings = {recording.id: recording for recording in scored.recordings}
+    return {id_: recordings[now] for id_, now in paired_recordings(result, scored).items()}
 
 
 def _other_dataset(result: Result, recordings: pd.DataFrame, annotated: Sequence[str]) -> str:

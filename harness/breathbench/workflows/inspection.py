@@ -15,7 +15,7 @@ from breathbench.dataset.model import Dataset, Recording
 from breathbench.reports.figures import Picture
 from breathbench.reports.tables import EVENT_HEADERS, Table, event_cells, format_number, score_cell
 from breathbench.results.caveats import Caveats
-from breathbench.results.datasets import scored_recordings
+from breathbench.results.comparing import scored_recordings
 from breathbench.results.folder import as_result
 from breathbench.results.model import Result
 from breathbench.results.records import format_records

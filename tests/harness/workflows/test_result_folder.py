@@ -9,7 +9,7 @@ import pytest
 
 import breathbench
 from breathbench import InputError, load_result, save_result
-from breathbench.results.datasets import scored_dataset
+from breathbench.results.comparing import scored_dataset
 
 
 @pytest.fixture
