@@ -3,8 +3,6 @@
 The result never depends on the blocks, and a long recording is never in memory at once.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias
@@ -17,23 +15,6 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float32]
 
 RATE = 16_000
-
-
-class Stream:
-    """Blocks of samples that can be read once. Their length is known after that."""
-
-    def __init__(self, blocks: Iterable[Floats]) -> None:
-        self._blocks = blocks
-        self.length = 0
-
-    def __iter__(self) -> Iterator[Floats]:
-        for block in self._blocks:
-            self.length += len(block)
-            yield block
-
-    @property
-    def duration(self) -> float:
-        return self.length / RATE
 
 
 def pieces(blocks: Iterable[Floats], size: int, step: int) -> Iterator[Floats]:

@@ -7,19 +7,18 @@ from hypothesis import strategies as st
 
 from breathbench_plugins.common.bands import CENTRES, Bands
 from breathbench_plugins.common.runs import bridged, without_short
-from breathbench_plugins.common.stream import Stream, frames
+from breathbench_plugins.common.stream import frames
 
 
 @given(st.data(), st.integers(0, 200), st.integers(1, 12), st.integers(1, 4))
 def test_frames_are_those_of_the_whole_audio_however_it_is_cut(data, length, size, batch):
     hop, lead = data.draw(st.integers(1, size)), data.draw(st.integers(0, size - 1))
     samples = np.arange(1, length + 1, dtype=np.float32)
-    stream = Stream(np.split(samples, sorted(data.draw(st.lists(st.integers(0, length))))))
-    batches = frames(stream, size, hop, (lead, size - lead - 1), batch)
+    blocks = np.split(samples, sorted(data.draw(st.lists(st.integers(0, length)))))
+    batches = frames(iter(blocks), size, hop, (lead, size - lead - 1), batch)
     padded = np.pad(samples, (lead, size))
     expected = [padded[start : start + size].tolist() for start in range(0, length, hop)]
     assert [frame.tolist() for some in batches for frame in some] == expected
-    assert stream.length == length
 
 
 @given(st.lists(st.booleans(), min_size=1), st.integers(0, 6))
