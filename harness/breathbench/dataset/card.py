@@ -12,7 +12,7 @@ from breathbench.core.segments import CLASSES
 from breathbench.dataset.model import Card
 from breathbench.files.text import file_named
 from breathbench.files.toml import read_toml
-from breathbench.labels.classes import LabelMap, folded
+from breathbench.labels.classes import Classifier, folded
 from breathbench.labels.options import Reading
 from breathbench.scoring.rule import Rule
 
@@ -58,7 +58,7 @@ def _convert(written: dict[str, Any]) -> Card:
     for label in set(card.annotated).difference(CLASSES):
         raise unknown("class", label, CLASSES, " in annotated")
     # A key that is written below [labels] lands there, and this is what notices.
-    LabelMap(card.labels)
+    Classifier(Reading(card.labels))
     return card
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from breathbench.core.errors import unknown
@@ -111,28 +111,20 @@ def _bare(name: str) -> str:
     return re.sub(r"[-_. <>\[\]{}()]", "", name)
 
 
-class LabelMap:
-    """A user's own names. Case is ignored, unless two of the names differ in nothing else."""
-
-    def __init__(self, labels: Mapping[str, str]) -> None:
-        self._exact = {
-            name.strip(): _target_class(to, f"label {name!r}") for name, to in labels.items()
-        }
-        self.rest = self._exact.pop(REST, None)
-        self._folded = {folded(name): target for name, target in self._exact.items()}
-
-    def get(self, label: str) -> str | None:
-        return self._exact.get(label) or self._folded.get(folded(label))
-
-
 class Classifier:
     """In a reference, `*` and `--tier NAME=CLASS` take in the optional classes, such as cough.
 
     In predictions those keep their class, so that a segmenter is never marked down for naming one.
     """
 
-    def __init__(self, reading: Reading, predictions: bool) -> None:
-        self._labels, self._predictions = LabelMap(reading.labels), predictions
+    def __init__(self, reading: Reading, predictions: bool = False) -> None:
+        self._predictions = predictions
+        self._exact = {
+            name.strip(): _target_class(to, f"label {name!r}")
+            for name, to in reading.labels.items()
+        }
+        self._rest = self._exact.pop(REST, None)
+        self._folded = {folded(name): target for name, target in self._exact.items()}
         # Tier -> its class, or None where its labels decide.
         self.tiers: dict[str, str | None] = {}
         for text in reading.tiers:
@@ -146,7 +138,7 @@ class Classifier:
         """The class of each of one recording's rows, or None for an unknown label."""
         kinds = [(row.label, row.tier, row.spoken) for row in rows]
         words = dict.fromkeys((tier for _, tier, _ in kinds), 0)
-        if SPEECH in (self._labels.rest, *self.tiers.values()):
+        if SPEECH in (self._rest, *self.tiers.values()):
             for label, tier, _ in set(kinds):
                 words[tier] = min(words[tier] + _is_word(label), 2)
         return [self._cached(label, tier, spoken, words[tier]) for label, tier, spoken in kinds]
@@ -154,42 +146,46 @@ class Classifier:
     def names_a_class(self, row: Row) -> bool:
         """Whether a row is a sound or `ignore` by name, with no help from `*`."""
         named = usual_class(row.label) or _ticked_class(row.label, row.tier)
-        if named in OPTIONAL and (self._labels.rest or usual_class(row.tier) != named):
+        if named in OPTIONAL and (self._rest or usual_class(row.tier) != named):
             named = None
-        return (self._labels.get(row.label) or named) not in (None, BACKGROUND)
+        return (self._mapped(row.label) or named) not in (None, BACKGROUND)
+
+    def _mapped(self, label: str) -> str | None:
+        """By `--label`. Case is ignored, unless two of its names differ in nothing else."""
+        return self._exact.get(label) or self._folded.get(folded(label))
 
     def _classify(self, label: str, tier: str, spoken: bool | None, words: int) -> str | None:
         """`words` counts the different words of a transcript on the tier, up to two."""
-        whole, rest = self.tiers.get(folded(tier)), self._labels.rest
+        whole, rest = self.tiers.get(folded(tier)), self._rest
         if whole == BACKGROUND:
             return whole
-        if mapped := self._labels.get(label):
+        if mapped := self._mapped(label):
             return mapped
         if spoken and rest == SPEECH:
             whole = SPEECH
         usual = usual_class(label)
         named = usual or (None if whole else _ticked_class(label, tier))
-        if named in OPTIONAL:
+        if named and named in OPTIONAL:
             predicted = self._predictions and not (whole == SPEECH and words)
             if predicted or not (whole or rest) or (spoken is False and rest == SPEECH):
-                return self._labels.get(named or "") or named
-            usual = None
+                return self._mapped(named) or named
+            usual = None  # It is left to the tier's class or to `*`.
+        # Among words, `breath` is a word too, but `<breath>` is not.
         elif usual and (whole not in (SPEECH, IGNORE) or _is_marker(label)):
             return usual
         elif named and not usual:
             return self._assume(label, named, f"after their tier {quoted(tier)}")
         if spoken is False and rest in (None, SPEECH):
             return _non_speech_class(f"[{label}]", words=False) or BACKGROUND
-        if (whole or rest) == SPEECH and (
-            other := self._not_speech(label, usual, words if whole else 0)
-        ):
+        as_speech = (whole or rest) == SPEECH
+        if as_speech and (other := self._not_speech(label, usual, words if whole else 0)):
             return other
         return whole or (rest and self._assume(label, rest, "by '*'"))
 
     def _not_speech(self, label: str, usual: str | None, words: int) -> str | None:
         """The class of a label that would be speech only because all the others are."""
         if mark := _non_speech_class(label, words=words > 1):
-            return self._assume(label, self._labels.get(mark) or mark, "and not as speech")
+            return self._assume(label, self._mapped(mark) or mark, "and not as speech")
         if usual in (None, SPEECH):
             return None
         # Praat's `silent` beside one other label is no transcript.
