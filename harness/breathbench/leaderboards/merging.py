@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import pandas as pd
 
@@ -65,9 +65,8 @@ def merged(results: Mapping[Result, str]) -> Result:
 def _described(chosen: DatasetInfo, every: list[DatasetInfo]) -> DatasetInfo:
     """A card is no part of the fingerprint. Whatever any of the results' cards said holds."""
     said = {}
-    for name, value in vars(chosen).items():
-        values = [getattr(info, name) for info in every]
-        if isinstance(value, bool | str) and name != "name":
-            stated = dict.fromkeys(filter(None, values))
-            said[name] = "; ".join(stated) if isinstance(value, str) else bool(stated)
+    for field in fields(chosen):
+        if isinstance(field.default, bool | str):
+            stated = dict.fromkeys(filter(None, (getattr(info, field.name) for info in every)))
+            said[field.name] = "; ".join(stated) if field.default == "" else bool(stated)
     return replace(chosen, **said)  # type: ignore[arg-type]

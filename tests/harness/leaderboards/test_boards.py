@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 from dataclasses import replace
@@ -194,6 +195,18 @@ def test_folders_of_results_and_namesakes(make_result, tmp_path):
         save_result(make_result({"a": [6 - i] * 3, f"b{i}": [0] * 3}), tmp_path / folder)
     (board,) = leaderboard([tmp_path, tmp_path / "new"])
     assert list(ranks(board)) == ["a (new)", "a (old)", "a (old) #2", "b0", "b1", "b2"]
+
+
+def test_a_newer_card_holds_beside_a_result_from_before_its_fields(make_result, tmp_path):
+    save_result(make_result({"a": [6, 5]}), tmp_path / "old")
+    header = json.loads((file := tmp_path / "old/result.json").read_text())
+    for name in ("description", "spliced", "drafted_by"):
+        del header["dataset"][name]
+    file.write_text(json.dumps(header))
+    card = Card(name="toy", description="Cut and joined", spliced=True, drafted_by="b")
+    (board,) = leaderboard([tmp_path / "old", make_result({"b": [4, 3]}, card=card)])
+    assert (board.caveats.spliced, board.caveats.drafted_by) == (True, "b")
+    assert "Dataset: Cut and joined" in format_leaderboard(board)
 
 
 def test_the_seed_fixes_the_intervals(make_result):
