@@ -17,7 +17,7 @@ FEW_SPEAKERS = 10
 def titled(boards: Sequence[Board]) -> dict[str, Board]:
     """Real recordings first, and of those any that mark several classes. Each has its own name."""
     boards = sorted(
-        boards, key=lambda b: (b.caveats.synthetic, b.caveats.is_spliced, -len(b.labels[:2]))
+        boards, key=lambda b: (b.caveats.synthetic, b.caveats.is_spliced, -min(len(b.labels), 2))
     )
     names = (", ".join(filter(None, [b.dataset.name, b.caveats.condition])) for b in boards)
     return dict(zip(numbered(names), boards, strict=True))
@@ -56,8 +56,8 @@ def size(board: Board) -> str:
 
 
 def figure(board: Board) -> str:
-    best = {"zero": "nearest to zero"}.get(first := METRICS[board.metric].best, first)
-    return f"{board.ranked_by} ({best} first)"
+    best = METRICS[board.metric].best
+    return f"{board.ranked_by} ({'nearest to zero' if best == 'zero' else best} first)"
 
 
 def resampled(board: Board) -> str:

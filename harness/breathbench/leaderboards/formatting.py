@@ -57,9 +57,11 @@ def plot_leaderboard(boards: Boards, format: str = "svg", *, chart: str | None =
     if chart and chart not in charts.NAMES:
         raise unknown("chart", chart, charts.NAMES)
     boards = list(captions.titled(_holding(boards)).values())
-    every = (charts.charts_of(board, charts.colours_of(boards)) for board in boards)
-    chosen = ([svg for name, svg in own if chart in (None, name)] for own in every)
-    if not (rows := list(filter(None, chosen))):
+    colours, rows = charts.colours_of(boards), []
+    for board in boards:
+        if row := [svg for name, svg in charts.charts_of(board, colours) if chart in (None, name)]:
+            rows.append(row)
+    if not rows:
         raise InputError(f"These results have no {chart} chart.")
     return as_svg(rows) if format == "svg" else as_pdf(each for row in rows for each in row)
 

@@ -1,12 +1,13 @@
 """Comparable results as one, so that a board has each recording in one place for all segmenters."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 
 import pandas as pd
 
 from breathbench.core.names import numbered
+from breathbench.core.segments import Segment
 from breathbench.dataset.speakers import standard_id
 from breathbench.leaderboards.model import ALL_SPEECH
 from breathbench.results.comparing import recording_order
@@ -26,22 +27,19 @@ def merged(results: Mapping[Result, str]) -> Result:
     orders = {result: recording_order(result.recordings, result.arrays) for result in results}
     recordings = chosen.recordings.assign(person=persons[chosen]).iloc[orders[chosen]]
     ids = recordings["recording"].tolist()
-    rows = [(result, info.name) for result in results for info in result.segmenters]
-    uses = Counter(name for _, name in rows)
-    names = numbered(
-        (name if uses[name] == 1 else f"{name} ({results[result]})" for result, name in rows),
-        taken=[ALL_SPEECH],
-    )
-    unused, segmenters, predictions = iter(names), [], {}
+    uses = Counter(info.name for result in results for info in result.segmenters)
+    segmenters = []
+    predictions: dict[str, dict[str, Sequence[Segment]]] = {}
     timings: list[pd.DataFrame] = []
     curves: list[pd.DataFrame] = []
     for result, order in orders.items():
-        renamed = {info.name: next(unused) for info in result.segmenters}
-        own_ids = dict(zip(ids, result.recordings["recording"].iloc[order], strict=True))
+        own_ids, renamed = result.recordings["recording"].iloc[order].tolist(), {}
         for info in result.segmenters:
-            segmenters.append(replace(info, name=renamed[info.name]))
-            found = result.predictions[info.name]
-            predictions[renamed[info.name]] = {id_: found[own] for id_, own in own_ids.items()}
+            name = info.name if uses[info.name] == 1 else f"{info.name} ({results[result]})"
+            name = renamed[info.name] = numbered([name], taken=[ALL_SPEECH, *predictions])[0]
+            segmenters.append(replace(info, name=name))
+            found = [result.predictions[info.name][id_] for id_ in own_ids]
+            predictions[name] = dict(zip(ids, found, strict=True))
         for parts, table in ((timings, result.timings), (curves, result.precision_recall)):
             parts.append(table.assign(segmenter=table["segmenter"].map(renamed)))
     counts = Counts.joined([result.arrays.of_recordings(orders[result]) for result in results])
@@ -54,7 +52,7 @@ def merged(results: Mapping[Result, str]) -> Result:
         segmenters=segmenters,
         recordings=recordings,
         predictions=predictions,
-        counts=replace(counts, segmenters=names).to_table(ids),
+        counts=replace(counts, segmenters=list(predictions)).to_table(ids),
         all_speech=replace(all_speech, segmenters=[ALL_SPEECH]).to_table(ids),
         scores=pd.DataFrame(),  # a board estimates its own
         timings=pd.concat(timings).dropna(subset="segmenter"),

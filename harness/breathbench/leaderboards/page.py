@@ -113,7 +113,7 @@ def _comparisons(board: Board) -> str:
     pairs = table.to_numpy(copy=True).reshape(size, size, len(keys), 4)
     pairs[..., 3] = np.sign(merit[:, None] - merit) * (pairs[..., 3] <= ALPHA)
     below = [pairs[a, :a].round(6).tolist() for a in range(size)]
-    # Unlike the standard library, it writes NaN as null.
+    # Unlike the standard library, it writes NaN as null. The text holds nothing to escape.
     return msgspec.json.encode({"values": values.round(6).tolist(), "pairs": below}).decode()
 
 

@@ -85,17 +85,14 @@ def _robustness_tables(scores: pd.DataFrame, caveats: Caveats) -> Iterator[Table
     for label in scores["label"][scores["label"] != OVERALL].unique():
         metric = headline(label)
         chosen = scores[(scores["label"] == label) & (scores["metric"] == metric.name)]
-        cells = {
-            (r["condition"], r["segmenter"]): f"{score_cell(r)}{' (!)' * bool(r.get('failures'))}"
-            for r in chosen.to_dict("records")
-        }
-        segmenters = list(chosen["segmenter"].unique())
+        rows: dict[str, dict[str, str]] = {}
+        for r in chosen.to_dict("records"):
+            mark = " (!)" if r.get("failures") else ""
+            rows.setdefault(r["condition"], {})[r["segmenter"]] = f"{score_cell(r)}{mark}"
+        names = list(chosen["segmenter"].unique())
         yield Table(
             f"Robustness: {metric.title(label)}",
-            ["condition", *segmenters],
-            [
-                [condition, *(cells.get((condition, name), "-") for name in segmenters)]
-                for condition in chosen["condition"].unique()
-            ],
+            ["condition", *names],
+            [[key, *(row.get(name, "-") for name in names)] for key, row in rows.items()],
             caveats=replace(caveats, condition=""),
         )

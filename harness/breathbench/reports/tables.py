@@ -36,7 +36,7 @@ class Cell:
         return "" if isnan(self.low) else f"({format_number(self.low)}, {format_number(self.high)})"
 
     def __str__(self) -> str:
-        return f"{'*' * self.strong}{self.text} {self.interval}".rstrip()
+        return f"{'*' if self.strong else ''}{self.text} {self.interval}".rstrip()
 
 
 @dataclass(frozen=True)
