@@ -13,6 +13,7 @@ from breathbench.drift.causes import asked, changes, makeup
 from breathbench.drift.config import BOUNDARY_SHIFT, DriftConfig
 from breathbench.drift.movement import ROUNDING, Movement
 from breathbench.drift.report import Difference, DriftReport, SegmenterReport, Verdict
+from breathbench.results.comparing import paired_recordings
 from breathbench.results.model import Result, SegmenterInfo
 from breathbench.scoring.counts import OVERALL
 from breathbench.scoring.metrics import METRICS
@@ -35,8 +36,9 @@ class Comparison:
         """`lost` says why segmenters are not in the candidate."""
         baseline, candidate = self.baseline, self.candidate
         pairs = _paired_segmenters(baseline.segmenters, candidate.segmenters)
+        ids = paired_recordings(baseline, candidate)
         rows = [
-            self._compare(old, pairs[old.name])
+            self._compare(old, pairs[old.name], ids)
             if old.name in pairs
             else SegmenterReport(old.name, vanished=lost.get(old.name, "not in the candidate."))
             for old in baseline.segmenters
@@ -51,8 +53,10 @@ class Comparison:
         of_run = changes(asked(baseline.setup), asked(candidate.setup))
         return DriftReport(baseline.rule, caveats, rows, of_run, candidate)
 
-    def _compare(self, old: SegmenterInfo, new: SegmenterInfo) -> SegmenterReport:
-        movement = Movement(self.baseline, old.name, self.candidate, new.name)
+    def _compare(
+        self, old: SegmenterInfo, new: SegmenterInfo, ids: dict[str, str]
+    ) -> SegmenterReport:
+        movement = Movement(self.baseline, old.name, self.candidate, new.name, ids)
         notes = [f"Compared with {new.name}."] if new.name != old.name else []
         for label in movement.uncompared:
             notes.append(
@@ -78,7 +82,6 @@ class Comparison:
             each for each in found if each.metric not in unshared and each.label not in unscored
         ]
 
-        ids = movement.ids
         failing = {id_: new.failures[ids[id_]] for id_ in ids if ids[id_] in new.failures}
         if still := [id_ for id_ in failing if id_ in old.failures]:
             notes.append(f"Fails on {listing(still, 5)}, as in the baseline.")

@@ -8,7 +8,6 @@ import pandas as pd
 from breathbench.core.segments import CLASSES, MICROSECONDS
 from breathbench.drift.config import Jitter
 from breathbench.drift.report import Mover
-from breathbench.results.comparing import paired_recordings
 from breathbench.results.model import Result
 from breathbench.scoring.counts import Counts
 from breathbench.scoring.events import events_by_label, nearest
@@ -21,11 +20,15 @@ _REACH = 100_000
 
 
 class Movement:
-    """From the segmenter `old` of the baseline to `new` of the candidate."""
+    """From the segmenter `old` of the baseline to `new` of the candidate.
 
-    def __init__(self, baseline: Result, old: str, candidate: Result, new: str) -> None:
-        # From the baseline's ids to the candidate's. Everything here is in this order.
-        self.ids = ids = paired_recordings(baseline, candidate)
+    `ids` leads from the baseline's recordings, in order, to the candidate's.
+    """
+
+    def __init__(
+        self, baseline: Result, old: str, candidate: Result, new: str, ids: dict[str, str]
+    ) -> None:
+        self._ids = list(ids)
         rows = pd.Index(candidate.recordings["recording"]).get_indexer(pd.Index(ids.values()))
         theirs = candidate.arrays.of_segmenter(new).of_recordings(rows)
         self._counts = Counts.joined([baseline.arrays.of_segmenter(old), theirs])
@@ -72,7 +75,7 @@ class Movement:
 
     def movers(self) -> list[Mover]:
         """The recordings that changed, those that changed most first."""
-        counts, ids, seconds = self._counts, list(self.ids), self._relabelled / MICROSECONDS
+        counts, ids, seconds = self._counts, self._ids, self._relabelled / MICROSECONDS
         names = [(label, metric) for metric in METRICS for label in counts.classes]
         values = [counts.blanked(metric.value(counts.columns)) for metric in METRICS.values()]
         before, after = np.concatenate(values, axis=1)
@@ -82,6 +85,7 @@ class Movement:
         for i in np.lexsort((-largest, -seconds)):
             if seconds[i] or largest[i] > ROUNDING:
                 row = changes[:, i].argmax()
+                label, metric = names[row]
                 old, new = float(before[row, i]), float(after[row, i])
-                found.append(Mover(ids[i], float(seconds[i]), *names[row], old, new))
+                found.append(Mover(ids[i], float(seconds[i]), label, metric, old, new))
         return found

@@ -56,7 +56,8 @@ def rerun(
         if not jobs and not label_files:
             return None, lost
         # Each field of the setup and of the rule is a keyword of the same name.
-        again = vars(setup) | asdict(baseline.rule) | {"unlabelled": unlabelled}
+        again = vars(setup) | asdict(baseline.rule)
+        again["unlabelled"] = unlabelled
         return benchmark(whole, jobs, predictions=label_files, **again, **pool.options), lost
 
 

@@ -83,7 +83,7 @@ def load_result(folder: str | Path) -> Result:
             if tables[name]["recording"].tolist() != ids * (len(classes) * copies) or not classes:
                 raise ValueError(f"{name}.csv does not have each recording's rows, in order")
         predictions = {n: _read_predictions(folder / _predictions_file(n), ids) for n in names}
-        result = Result(**vars(header), **tables, predictions=predictions)
+        result = Result(**{**vars(header), **tables}, predictions=predictions)
         return _from_format_1(result) if header.format == 1 else result
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{folder} is damaged ({error}). Restore it or run it again.") from error

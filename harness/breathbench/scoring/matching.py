@@ -21,6 +21,8 @@ class Matching:
         self.reference, self.predicted = reference, predicted
         self.rule, self.recordings = rule, recordings
         self._origins = np.arange(recordings + 1) * STRIDE
+        # From each predicted onset (row 0) and offset (row 1) to the nearest of its kind.
+        self._distances = np.stack(list(map(nearest, predicted, reference)))
         # The candidates are every two events that share time: their indices, and that time.
         self.left, self.right, self.overlaps = overlaps(reference, predicted)
         self._references, self._predictions = reference.take(self.left), predicted.take(self.right)
@@ -30,8 +32,6 @@ class Matching:
         self.pairs = self.pair(rule)
         self.paired_reference = self._references.take(self.pairs)
         self.paired_predicted = self._predictions.take(self.pairs)
-        # From each predicted onset (row 0) and offset (row 1) to the nearest of its kind.
-        self._distances = np.stack(list(map(nearest, predicted, reference)))
 
     def pair(self, rule: Rule) -> Integers:
         """The indices of the candidates that become pairs under any rule, in order."""
