@@ -17,7 +17,7 @@ from breathbench.core.errors import PluginError
 from breathbench.files.cache import cache_folder
 from breathbench.files.storage import digest, writing
 
-_COMMITTED = ".ready"
+_COMMITTED = ".breathbench-ready"
 _SET_ASIDE = ".breathbench-replaced"
 
 

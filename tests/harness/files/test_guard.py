@@ -219,3 +219,13 @@ def test_a_full_disk_is_named_and_no_plugin_is_blamed(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="page cannot be written: the disk is full"):
         write_file(tmp_path / "page", "text")
     assert not names(tmp_path)
+
+
+@pytest.mark.parametrize("theirs", [".ready", ".ready/notes.txt"])
+def test_a_pipelines_hidden_marker_is_not_taken_for_an_interrupted_save(result, out, theirs):
+    (out / "notes.txt").write_text("mine")
+    (out / theirs).parent.mkdir(exist_ok=True)
+    (out / theirs).write_text("theirs")
+    breathbench.load_result(out)
+    breathbench.save_result(result, out)
+    assert [(out / name).read_text() for name in ("notes.txt", theirs)] == ["mine", "theirs"]
