@@ -165,7 +165,9 @@ def _benchmarks(
 
 
 def _as_condition(condition: str | Condition) -> Condition:
-    return Condition.parse(condition) if isinstance(condition, str) else condition
+    if isinstance(condition, str):
+        return Condition.parse(condition)
+    return condition.with_noise_found()  # it may have changed since an earlier run in a notebook
 
 
 def _remove_condition(folder: Path) -> None:

@@ -3,8 +3,11 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 
+import numpy as np
 import pytest
+import soundfile
 
 import breathbench
 
@@ -251,3 +254,38 @@ def test_a_tilde_is_the_home_folder(cli, corpus, plugin, tmp_path, monkeypatch):
     assert cli("run", "~/corpus", "-s", "p", "--out", "~/result", *flags).exit_code == 0
     assert cli("check", "~/result", *flags).exit_code == 0
     assert breathbench.new_plugin("mine", "~") == tmp_path / "mine.py"
+
+
+@pytest.fixture
+def noise(tmp_path):
+    (folder := tmp_path / "ward").mkdir()
+    soundfile.write(folder / "fan.wav", np.random.default_rng(0).normal(0, 0.1, 8000), 16_000)
+    return folder
+
+
+def test_a_result_opens_without_the_noise_that_it_was_made_with(cli, corpus, noise, tmp_path):
+    condition, out = breathbench.Condition(snr=10, noise=noise), tmp_path / "r"
+    made = breathbench.benchmark(corpus, "stft", condition=condition, out=out, jobs=1)
+    assert "fan.wav" not in (out / "result.json").read_text()
+    shutil.rmtree(noise)
+    assert breathbench.load_result(out).predictions == made.predictions
+    assert "snr=10,noise=ward" in cli("leaderboard", out).stdout
+    assert cli("check", out, out).exit_code == 0
+    rerun = cli("check", out)
+    assert (rerun.exit_code, "ward does not exist" in rerun.stderr) == (2, True)
+    with pytest.raises(breathbench.InputError, match="ward does not exist"):
+        breathbench.run(corpus, "stft", conditions=condition)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_second_run_in_one_process_hears_new_noise(corpus, plugin, calls, noise, as_text):
+    file = plugin("p", "def segment(self, samples): log(str(samples[:3])); return []")
+    given = f"snr=0,noise={noise}" if as_text else breathbench.Condition(snr=0, noise=noise)
+    run = partial(breathbench.benchmark, corpus, "p", condition=given, plugins=file, jobs=1)
+    first, heard = run(), calls()
+    run()
+    assert not calls()  # the same noise is cached
+    (noise / "fan.wav").unlink()
+    soundfile.write(noise / "hum.wav", 0.1 * np.sin(np.arange(8000) / 10), 16_000)
+    assert run().dataset.fingerprint != first.dataset.fingerprint
+    assert len(set(calls()) - set(heard)) == len(first.recordings)
