@@ -26,10 +26,10 @@ from .core.segments import IGNORE as IGNORE
 from .core.segments import SPEECH as SPEECH
 from .core.segments import Segment as Segment
 from .core.segments import Segmentation as Segmentation
+from .dataset.dataset import Card as Card
+from .dataset.dataset import Dataset as Dataset
+from .dataset.dataset import Recording as Recording
 from .dataset.loading import load_dataset as load_dataset
-from .dataset.model import Card as Card
-from .dataset.model import Dataset as Dataset
-from .dataset.model import Recording as Recording
 from .dataset.validation import validate as validate
 from .drift.checking import assert_no_drift as assert_no_drift
 from .drift.checking import check as check
@@ -41,7 +41,7 @@ from .labels.options import Reading as Reading
 from .labels.reading import read_collection as read_collection
 from .labels.reading import read_labels as read_labels
 from .labels.writing import write_labels as write_labels
-from .leaderboards.boards import leaderboard as leaderboard
+from .leaderboards.building import leaderboard as leaderboard
 from .leaderboards.formatting import format_leaderboard as format_leaderboard
 from .leaderboards.formatting import plot_leaderboard as plot_leaderboard
 from .leaderboards.formatting import save_leaderboard as save_leaderboard
@@ -52,7 +52,7 @@ from .plugins.registry import list_segmenters as list_segmenters
 from .reports.scores import format_scores as format_scores
 from .results.folder import load_result as load_result
 from .results.folder import save_result as save_result
-from .results.model import Result as Result
+from .results.result import Result as Result
 from .reviews.reviewing import review as review
 from .scoring.rule import Rule as Rule
 from .scoring.scores import score_segments as score_segments

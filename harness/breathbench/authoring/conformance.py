@@ -16,8 +16,8 @@ from breathbench.core.errors import InputError, PluginError
 from breathbench.core.messages import counted, progress
 from breathbench.core.samples import Samples
 from breathbench.core.segmenter import Segmenter
+from breathbench.dataset.dataset import TRAIN
 from breathbench.dataset.loading import load_dataset
-from breathbench.dataset.model import TRAIN
 from breathbench.execution import in_worker
 from breathbench.execution.jobs import Job
 from breathbench.execution.options import ExecutionOptions

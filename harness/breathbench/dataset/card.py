@@ -9,7 +9,7 @@ import msgspec
 
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.segments import CLASSES
-from breathbench.dataset.model import Card
+from breathbench.dataset.dataset import Card
 from breathbench.files.text import file_named
 from breathbench.files.toml import read_toml
 from breathbench.labels.classes import Classifier, folded

@@ -14,9 +14,9 @@ from breathbench.core.errors import InputError
 from breathbench.core.messages import note, progress
 from breathbench.core.problems import Problems
 from breathbench.dataset.card import card_reading, read_card
+from breathbench.dataset.dataset import Dataset, Recording
 from breathbench.dataset.discovery import locate, recording_ids
 from breathbench.dataset.manifest import absolute, find_manifest, read_manifest
-from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.references import credited, read_references, stray_classes
 from breathbench.dataset.review_record import note_drafts_left_out, other_sound, with_reviewers
 from breathbench.dataset.speakers import speakers_of

@@ -8,7 +8,7 @@ from breathbench.core.messages import note
 from breathbench.core.problems import Problems
 from breathbench.core.segments import MAIN_CLASSES, Segment
 from breathbench.dataset.card import card_reading, read_card
-from breathbench.dataset.model import Card, Dataset
+from breathbench.dataset.dataset import Card, Dataset
 from breathbench.labels.classes import REST, folded
 from breathbench.labels.finding import entries_at
 from breathbench.labels.interpreting import Interpreter

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from breathbench.core.errors import listing
 from breathbench.core.messages import argument, note
 from breathbench.core.segments import IGNORE, MAIN_CLASSES, SPEECH, Segment
+from breathbench.dataset.dataset import Card, ReviewStatus
 from breathbench.dataset.manifest import Manifest
-from breathbench.dataset.model import Card, ReviewStatus
 from breathbench.dataset.review_record import review_statuses
 from breathbench.files.guard import unedited_outputs
 from breathbench.labels.finding import RecordingRows, file_entries, folder_entries, note_unnamed

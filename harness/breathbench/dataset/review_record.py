@@ -8,7 +8,7 @@ from pathlib import Path
 
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
-from breathbench.dataset.model import Card, ReviewStatus
+from breathbench.dataset.dataset import Card, ReviewStatus
 from breathbench.files.storage import atomic_write, read_versioned, to_json
 from breathbench.files.text import REVIEW_RECORD
 

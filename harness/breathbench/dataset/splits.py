@@ -7,8 +7,8 @@ from pathlib import Path
 
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
+from breathbench.dataset.dataset import TEST, TRAIN, Dataset
 from breathbench.dataset.manifest import split_of_folder
-from breathbench.dataset.model import TEST, TRAIN, Dataset
 
 DEV = ("dev", "development", "val", "valid", "validation")
 

@@ -10,7 +10,7 @@ import msgspec
 
 from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import counted
-from breathbench.dataset.model import Dataset, Recording
+from breathbench.dataset.dataset import Dataset, Recording
 from breathbench.dataset.speakers import spellings
 from breathbench.files.guard import OutputFolder, check_destination
 from breathbench.files.storage import digest, read_versioned

@@ -10,8 +10,8 @@ import numpy as np
 from breathbench.core.errors import listing
 from breathbench.core.problems import Problems
 from breathbench.core.segments import MAIN_CLASSES, MICROSECONDS
+from breathbench.dataset.dataset import Dataset
 from breathbench.dataset.loading import load_leniently
-from breathbench.dataset.model import Dataset
 from breathbench.files.escaping import plain
 from breathbench.labels.options import Reading
 from breathbench.scoring.events import events_by_label

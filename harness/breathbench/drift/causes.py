@@ -7,7 +7,7 @@ import msgspec
 
 from breathbench.core.parameters import shown
 from breathbench.drift.report import Change
-from breathbench.results.model import SegmenterInfo, Setup
+from breathbench.results.result import SegmenterInfo, Setup
 
 _ASKED = ("seed", "train", "folds", "adapt", "tune", "budget", "metric", "label")
 

@@ -13,7 +13,7 @@ from breathbench.drift.report import DriftReport, SegmenterReport
 from breathbench.drift.rerunning import RerunOptions, rerun
 from breathbench.results.comparing import difference, scored_dataset, under_todays_rule
 from breathbench.results.folder import as_result, result_folder, save_result
-from breathbench.results.model import Result
+from breathbench.results.result import Result
 
 
 def check(

@@ -14,7 +14,7 @@ from breathbench.drift.config import BOUNDARY_SHIFT, DriftConfig
 from breathbench.drift.movement import ROUNDING, Movement
 from breathbench.drift.report import Difference, DriftReport, SegmenterReport, Verdict
 from breathbench.results.comparing import paired_recordings
-from breathbench.results.model import Result, SegmenterInfo
+from breathbench.results.result import Result, SegmenterInfo
 from breathbench.scoring.counts import OVERALL
 from breathbench.scoring.metrics import METRICS
 from breathbench.scoring.scores import scores_from_counts

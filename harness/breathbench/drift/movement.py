@@ -8,7 +8,7 @@ import pandas as pd
 from breathbench.core.segments import CLASSES, MICROSECONDS
 from breathbench.drift.config import Jitter
 from breathbench.drift.report import Mover
-from breathbench.results.model import Result
+from breathbench.results.result import Result
 from breathbench.scoring.counts import Counts
 from breathbench.scoring.events import events_by_label, nearest
 from breathbench.scoring.metrics import METRICS

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from breathbench.results.caveats import Caveats
-from breathbench.results.model import Result
+from breathbench.results.result import Result
 from breathbench.scoring.rule import Rule
 
 # `moved` is for a value that has no good direction, and `undefined` for one that is newly so.

@@ -8,14 +8,14 @@ from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.messages import argument
 from breathbench.core.names import TUNED
 from breathbench.core.requirements import require
-from breathbench.dataset.model import Dataset
+from breathbench.dataset.dataset import Dataset
 from breathbench.execution.jobs import Job
 from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import Pool, open_pool
 from breathbench.execution.selection import Selection
 from breathbench.plugins.registry import described
 from breathbench.results.comparing import open_location, scored_dataset
-from breathbench.results.model import Result, SegmenterInfo
+from breathbench.results.result import Result, SegmenterInfo
 from breathbench.workflows.run import benchmark
 from breathbench.workflows.runner import refuse_leakage
 

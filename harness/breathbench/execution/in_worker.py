@@ -26,7 +26,7 @@ from breathbench.plugins.loader import plugin_context
 if TYPE_CHECKING:
     from breathbench.audio.conditions import Condition
     from breathbench.core.samples import Samples
-    from breathbench.dataset.model import Recording
+    from breathbench.dataset.dataset import Recording
 
 # Up to this many seconds, a recording is decoded once for all its work. Longer ones stream.
 _HELD_SECONDS = 1800

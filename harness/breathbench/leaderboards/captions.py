@@ -6,7 +6,7 @@ from math import isnan
 
 from breathbench.core.messages import counted
 from breathbench.core.names import numbered, untuned
-from breathbench.leaderboards.model import ALL_SPEECH, GUIDED, Board
+from breathbench.leaderboards.board import ALL_SPEECH, GUIDED, Board
 from breathbench.scoring.bootstrap import RESAMPLES
 from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS, Metric

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from breathbench.core.names import untuned
 from breathbench.leaderboards import captions, tables
-from breathbench.leaderboards.model import ALL_SPEECH, Board
+from breathbench.leaderboards.board import ALL_SPEECH, Board
 from breathbench.reports.svg import INK, WIDTH, Points, area, element, image, line, text
 from breathbench.reports.tables import Table
 from breathbench.scoring.curves import BY_OVERLAP, BY_TOLERANCE

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from breathbench.core.segments import MAIN_CLASSES, SPEECH
-from breathbench.leaderboards.model import Board
-from breathbench.results.model import Location, Result
+from breathbench.leaderboards.board import Board
+from breathbench.results.result import Location, Result
 from breathbench.scoring.bootstrap import resample
 from breathbench.scoring.counts import OVERALL, Counts
 from breathbench.scoring.curves import CURVES

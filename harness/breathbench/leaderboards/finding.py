@@ -5,10 +5,10 @@ from pathlib import Path
 
 from breathbench.core.errors import InputError
 from breathbench.core.messages import note
-from breathbench.dataset.model import Dataset
+from breathbench.dataset.dataset import Dataset
 from breathbench.results.comparing import difference, scored_dataset
 from breathbench.results.folder import RESULT_FILE, load_result, result_folder
-from breathbench.results.model import Result
+from breathbench.results.result import Result
 
 
 def named_results(given: Iterable[Result | str | Path]) -> dict[Result, str]:

@@ -9,7 +9,7 @@ from breathbench.core.errors import InputError, unknown
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE, signed, write_file
 from breathbench.leaderboards import captions, charts, tables
-from breathbench.leaderboards.model import Board
+from breathbench.leaderboards.board import Board
 from breathbench.reports.figures import Picture
 from breathbench.reports.layout import wrapped
 from breathbench.reports.svg import as_pdf, as_svg

@@ -9,8 +9,8 @@ from itertools import pairwise
 from breathbench.core.errors import InputError, unknown
 from breathbench.core.names import numbered
 from breathbench.core.parameters import shown
-from breathbench.dataset.model import Recording
-from breathbench.results.model import Result
+from breathbench.dataset.dataset import Recording
+from breathbench.results.result import Result
 
 SPEAKER = "speaker"
 BLANK = "(blank)"

@@ -9,9 +9,9 @@ import pandas as pd
 from breathbench.core.names import numbered
 from breathbench.core.segments import Segment
 from breathbench.dataset.speakers import standard_id
-from breathbench.leaderboards.model import ALL_SPEECH
+from breathbench.leaderboards.board import ALL_SPEECH
 from breathbench.results.comparing import recording_order
-from breathbench.results.model import DatasetInfo, Result
+from breathbench.results.result import DatasetInfo, Result
 from breathbench.scoring.counts import Counts
 
 

@@ -18,7 +18,7 @@ from breathbench.core.names import untuned
 from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE
 from breathbench.leaderboards import captions, charts, tables
-from breathbench.leaderboards.model import ALL_SPEECH, Board
+from breathbench.leaderboards.board import ALL_SPEECH, Board
 from breathbench.reports.tables import Cell, Table
 from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS

@@ -11,7 +11,7 @@ from math import nan
 from breathbench.core.names import untuned
 from breathbench.core.segments import BREATH
 from breathbench.leaderboards import captions
-from breathbench.leaderboards.model import ALL_SPEECH, Board
+from breathbench.leaderboards.board import ALL_SPEECH, Board
 from breathbench.reports.scores import headline, metric_tables
 from breathbench.reports.tables import EVENT_HEADERS, Cell, Table, format_number, score_cell
 from breathbench.scoring.counts import OVERALL

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, listing
-from breathbench.dataset.model import Dataset
+from breathbench.dataset.dataset import Dataset
 from breathbench.execution.prediction import Prediction
 from breathbench.leaderboards.finding import datasets_of
 from breathbench.results.assembly import assemble
 from breathbench.results.comparing import paired_recordings, scored_dataset, under_todays_rule
-from breathbench.results.model import Result
+from breathbench.results.result import Result
 
 
 def verified(named: dict[Result, str], offered: list[Dataset | str | Path]) -> dict[Result, str]:

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from breathbench.core.segments import SPEECH, Segment
-from breathbench.dataset.model import Dataset
+from breathbench.dataset.dataset import Dataset
 from breathbench.execution.prediction import Prediction
 from breathbench.files.storage import digest
-from breathbench.results.model import DatasetInfo, Location, Result, SegmenterInfo, Setup
+from breathbench.results.result import DatasetInfo, Location, Result, SegmenterInfo, Setup
 from breathbench.scoring.counts import Counts, count
 from breathbench.scoring.own_output import own_output
 from breathbench.scoring.precision_recall import precision_recall

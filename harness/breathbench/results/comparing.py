@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, listing
+from breathbench.dataset.dataset import Dataset, Recording
 from breathbench.dataset.discovery import NotDownloadedError
-from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import scored_part
 from breathbench.results.assembly import count_all, fingerprint_of, recordings_of
-from breathbench.results.model import Location, Result
+from breathbench.results.result import Location, Result
 from breathbench.scoring.counts import Counts
 from breathbench.scoring.events import Integers
 

@@ -17,8 +17,8 @@ from breathbench.files.transaction import recover
 from breathbench.labels.writing import format_table
 from breathbench.results import paths
 from breathbench.results.caveats import Caveats
-from breathbench.results.model import FORMAT, Header, Result
 from breathbench.results.records import format_records
+from breathbench.results.result import FORMAT, Header, Result
 from breathbench.scoring.counts import COLUMNS, Counts
 
 RESULT_FILE = "result.json"

@@ -13,7 +13,7 @@ from typing import Literal
 
 from breathbench.core.segments import Segment, checked_segment
 from breathbench.dataset.card import read_card
-from breathbench.dataset.model import Recording, ReviewStatus
+from breathbench.dataset.dataset import Recording, ReviewStatus
 from breathbench.dataset.review_record import read_record, write_record
 from breathbench.files.storage import atomic_write, file_digest, read_versioned, to_json
 from breathbench.files.text import read_bytes

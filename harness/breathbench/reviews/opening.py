@@ -13,7 +13,7 @@ from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 from breathbench.core.segments import MAIN_CLASSES
 from breathbench.dataset.card import CARD
-from breathbench.dataset.model import Dataset, Recording, ReviewStatus
+from breathbench.dataset.dataset import Dataset, Recording, ReviewStatus
 from breathbench.dataset.review_record import other_sound, read_record, write_record
 from breathbench.files.escaping import plain, to_cell
 from breathbench.files.guard import OutputFolder, check_destination

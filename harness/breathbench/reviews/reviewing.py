@@ -15,8 +15,8 @@ from breathbench.core.errors import InputError, listing, refuse_misspelt, unknow
 from breathbench.core.messages import argument, note
 from breathbench.core.segmenter import Segmenter
 from breathbench.core.segments import SPEECH
+from breathbench.dataset.dataset import Dataset, Recording
 from breathbench.dataset.loading import as_dataset
-from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.review_record import read_record
 from breathbench.execution.options import ExecutionOptions
 from breathbench.execution.pool import open_pool

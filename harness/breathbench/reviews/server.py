@@ -19,7 +19,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from breathbench.audio import SAMPLE_RATE
 from breathbench.core.segments import IGNORE, SOUND_CLASSES
-from breathbench.dataset.model import ReviewStatus
+from breathbench.dataset.dataset import ReviewStatus
 from breathbench.dataset.review_record import read_record
 from breathbench.files.storage import digest
 from breathbench.reviews.folder import Edit, ReviewFolder

@@ -15,7 +15,7 @@ from breathbench.audio import SAMPLE_RATE
 from breathbench.audio.reading import stream_audio
 from breathbench.core.errors import InputError
 from breathbench.core.samples import Samples
-from breathbench.dataset.model import Recording
+from breathbench.dataset.dataset import Recording
 from breathbench.files.cache import cache_folder
 
 # A tile's size, and the samples in one of its columns at each zoom.

@@ -9,7 +9,7 @@ from breathbench.core.errors import InputError, PluginError
 from breathbench.core.segmenter import Segmenter
 from breathbench.core.segments import IGNORE, SPEECH, Segment
 from breathbench.dataset.card import read_card
-from breathbench.dataset.model import Dataset, Recording, ReviewStatus
+from breathbench.dataset.dataset import Dataset, Recording, ReviewStatus
 from breathbench.dataset.review_record import read_record
 from breathbench.execution.dispatch import predict_all
 from breathbench.execution.in_worker import Clip

@@ -14,7 +14,7 @@ from breathbench.core.frames import frame_labels
 from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note
 from breathbench.core.segments import BREATH, CLASSES, IGNORE, SPEECH, Segment
-from breathbench.dataset.model import Card, Dataset
+from breathbench.dataset.dataset import Card, Dataset
 from breathbench.execution.options import ExecutionOptions, execution_options
 from breathbench.results.caveats import Caveats
 from breathbench.scoring.bootstrap import resample

@@ -17,8 +17,8 @@ from breathbench.core.errors import InputError, PluginError, by_reason, listing
 from breathbench.core.functions import SegmenterLike
 from breathbench.core.messages import note
 from breathbench.core.segments import CLASSES, COUGH, MAIN_CLASSES
+from breathbench.dataset.dataset import Card, Dataset, Recording
 from breathbench.dataset.loading import as_dataset
-from breathbench.dataset.model import Card, Dataset, Recording
 from breathbench.dataset.review_record import with_reviewers
 from breathbench.execution import in_worker
 from breathbench.execution.jobs import Job

@@ -17,7 +17,7 @@ from breathbench.audio.reading import resampled, stream_audio
 from breathbench.audio.snr import NoiseMeter
 from breathbench.core.samples import Samples
 from breathbench.core.segments import IGNORE, MAIN_CLASSES, MICROSECONDS
-from breathbench.dataset.model import Recording
+from breathbench.dataset.dataset import Recording
 from breathbench.execution import in_worker
 from breathbench.execution.jobs import Job
 from breathbench.execution.prediction import Prediction

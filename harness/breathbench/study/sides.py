@@ -9,8 +9,8 @@ from breathbench.core.errors import InputError, PluginError
 from breathbench.core.functions import SegmenterLike
 from breathbench.core.segments import Segment
 from breathbench.dataset.card import read_card
+from breathbench.dataset.dataset import Card, Dataset
 from breathbench.dataset.loading import is_dataset, load_dataset
-from breathbench.dataset.model import Card, Dataset
 from breathbench.dataset.predictions import read_predictions
 from breathbench.dataset.references import credited
 from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from breathbench.core.errors import InputError
-from breathbench.dataset.model import TRAIN, Dataset
+from breathbench.dataset.dataset import TRAIN, Dataset
 from breathbench.dataset.splits import (
     DEV,
     note_unknown_speakers,
@@ -13,7 +13,7 @@ from breathbench.dataset.splits import (
 )
 from breathbench.dataset.training_data import TrainingSet
 from breathbench.execution.jobs import Job
-from breathbench.results.model import Setup
+from breathbench.results.result import Setup
 from breathbench.workflows.train import TrainingData
 
 

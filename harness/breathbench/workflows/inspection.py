@@ -11,14 +11,14 @@ from breathbench.core.errors import InputError, listing, unknown
 from breathbench.core.messages import counted
 from breathbench.core.names import numbered
 from breathbench.core.segments import MAIN_CLASSES, Segment
-from breathbench.dataset.model import Dataset, Recording
+from breathbench.dataset.dataset import Dataset, Recording
 from breathbench.reports.figures import Picture
 from breathbench.reports.tables import EVENT_HEADERS, Table, event_cells, format_number, score_cell
 from breathbench.results.caveats import Caveats
 from breathbench.results.comparing import scored_recordings
 from breathbench.results.folder import as_result
-from breathbench.results.model import Result
 from breathbench.results.records import format_records
+from breathbench.results.result import Result
 from breathbench.scoring.counts import OVERALL
 from breathbench.scoring.disagreements import disagreements
 from breathbench.scoring.events import Integers

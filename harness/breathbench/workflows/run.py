@@ -12,8 +12,8 @@ from breathbench.audio.conditions import Condition
 from breathbench.core.errors import InputError, by_reason, listing
 from breathbench.core.messages import note
 from breathbench.core.names import TUNED
+from breathbench.dataset.dataset import Dataset
 from breathbench.dataset.loading import as_dataset, as_unlabelled
-from breathbench.dataset.model import Dataset
 from breathbench.dataset.predictions import read_predictions
 from breathbench.dataset.splits import note_part, scored_part
 from breathbench.execution.options import ExecutionOptions
@@ -30,7 +30,7 @@ from breathbench.results.folder import (
     remove_result,
     save_result,
 )
-from breathbench.results.model import Result, SegmenterInfo, Setup
+from breathbench.results.result import Result, SegmenterInfo, Setup
 from breathbench.scoring.rule import RuleSettings
 from breathbench.workflows.folds import plain_folds, training_folds
 from breathbench.workflows.runner import describe_job, predict_parts, ready_parts

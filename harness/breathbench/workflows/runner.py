@@ -9,7 +9,7 @@ from breathbench.audio.conditions import Condition
 from breathbench.core.names import TUNED
 from breathbench.core.parameters import as_path
 from breathbench.core.segmenter import require_model
-from breathbench.dataset.model import Dataset
+from breathbench.dataset.dataset import Dataset
 from breathbench.dataset.splits import note_unknown_speakers
 from breathbench.dataset.training_data import read_model
 from breathbench.execution.code_identity import versions
@@ -19,7 +19,7 @@ from breathbench.execution.jobs import Job
 from breathbench.execution.pool import Pool
 from breathbench.execution.prediction import Prediction
 from breathbench.files.storage import digest
-from breathbench.results.model import SegmenterInfo, Setup, Tuning
+from breathbench.results.result import SegmenterInfo, Setup, Tuning
 from breathbench.workflows.folds import Fold, Part
 from breathbench.workflows.train import TrainingData, train_all
 

@@ -11,8 +11,8 @@ from breathbench.core.messages import note
 from breathbench.core.problems import Problems
 from breathbench.core.segments import Segment
 from breathbench.dataset.card import card_reading, read_card
+from breathbench.dataset.dataset import Card, Dataset
 from breathbench.dataset.loading import is_dataset, load_dataset, reread
-from breathbench.dataset.model import Card, Dataset
 from breathbench.dataset.predictions import prediction_interpreter, read_predictions
 from breathbench.dataset.references import Reference, credited, stray_classes
 from breathbench.dataset.review_record import note_drafts_left_out, review_statuses, with_reviewers

@@ -12,7 +12,7 @@ import pandas as pd
 from breathbench.core.errors import InputError, PluginError, listing
 from breathbench.core.messages import argument, note
 from breathbench.core.spec import format_spec
-from breathbench.dataset.model import Dataset, Recording
+from breathbench.dataset.dataset import Dataset, Recording
 from breathbench.execution.candidates import Setting, candidates
 from breathbench.execution.code_identity import environment
 from breathbench.execution.in_worker import Clip
@@ -21,7 +21,7 @@ from breathbench.execution.pool import Pool
 from breathbench.execution.sweeping import Batch, Outcome, Sweep, sweep_each
 from breathbench.files.cache import cache_folder
 from breathbench.reports.scores import headline
-from breathbench.results.model import Tuning
+from breathbench.results.result import Tuning
 from breathbench.scoring.counts import count
 from breathbench.scoring.metrics import EVENT_COUNTS, METRICS, Count
 from breathbench.scoring.rule import Rule

@@ -13,8 +13,8 @@ from breathbench.core.errors import InputError, PluginError
 from breathbench.core.parameters import shown
 from breathbench.core.requirements import require
 from breathbench.core.segmenter import Example, Segmenter, Training, require_model
+from breathbench.dataset.dataset import Dataset, Recording
 from breathbench.dataset.loading import as_dataset, as_unlabelled
-from breathbench.dataset.model import Dataset, Recording
 from breathbench.dataset.splits import note_unknown_speakers, training_part
 from breathbench.dataset.training_data import (
     MODEL_FILE,

@@ -12,8 +12,8 @@ from breathbench.core.errors import InputError, listing
 from breathbench.core.messages import note
 from breathbench.core.segmenter import Segmenter
 from breathbench.core.spec import format_spec
+from breathbench.dataset.dataset import Dataset
 from breathbench.dataset.loading import as_dataset
-from breathbench.dataset.model import Dataset
 from breathbench.dataset.splits import note_part, tuning_part
 from breathbench.execution.candidates import size
 from breathbench.execution.options import ExecutionOptions

@@ -8,7 +8,7 @@ import breathbench
 from breathbench import Segment
 from breathbench.execution.prediction import Prediction
 from breathbench.results.assembly import assemble
-from breathbench.results.model import SegmenterInfo, Setup
+from breathbench.results.result import SegmenterInfo, Setup
 
 PLUGIN = """
 from pathlib import Path

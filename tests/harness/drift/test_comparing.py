@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from breathbench import Condition, InputError, Rule, check
 from breathbench.drift.config import DriftConfig, Jitter
-from breathbench.results.model import Setup
+from breathbench.results.result import Setup
 
 
 def shifted(seconds):

@@ -10,7 +10,7 @@ import breathbench
 from breathbench import Card, Dataset, Recording, Rule, Segment
 from breathbench.execution.prediction import Prediction
 from breathbench.results.assembly import assemble
-from breathbench.results.model import SegmenterInfo, Setup
+from breathbench.results.result import SegmenterInfo, Setup
 
 
 def marks(breaths=6, shift=0.0):

@@ -22,7 +22,7 @@ from breathbench import (
     save_result,
 )
 from breathbench.leaderboards.groups import groups_of
-from breathbench.results.model import Setup, Tuning
+from breathbench.results.result import Setup, Tuning
 from breathbench.scoring.metrics import METRICS
 
 KEYS = ["segmenter", "label", "metric"]

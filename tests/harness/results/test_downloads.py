@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import breathbench
-from breathbench.results.model import Location
+from breathbench.results.result import Location
 
 # Its download is a file that appears, so nothing here can reach a network.
 CORPUS = """

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from breathbench import write_labels
-from breathbench.dataset.model import ReviewStatus
+from breathbench.dataset.dataset import ReviewStatus
 from breathbench.dataset.review_record import write_record
 
 

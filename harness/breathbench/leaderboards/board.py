@@ -12,7 +12,7 @@ from breathbench.core.errors import listing, unknown
 from breathbench.reports.figures import Picture
 from breathbench.reports.tables import Cell, score_cell
 from breathbench.results.caveats import Caveats
-from breathbench.results.model import DatasetInfo
+from breathbench.results.result import DatasetInfo
 from breathbench.scoring.intervals import ALPHA
 from breathbench.scoring.metrics import METRICS
 from breathbench.scoring.rule import Rule

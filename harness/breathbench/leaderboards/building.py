@@ -10,16 +10,16 @@ import pandas as pd
 from breathbench.core.errors import InputError, check_seed, unknown
 from breathbench.core.messages import note
 from breathbench.core.parameters import shown
-from breathbench.dataset.model import Dataset
+from breathbench.dataset.dataset import Dataset
+from breathbench.leaderboards.board import Board
 from breathbench.leaderboards.estimates import board_of
 from breathbench.leaderboards.finding import comparable, datasets_of, named_results, what_differs
 from breathbench.leaderboards.groups import groups_of, is_speaker
 from breathbench.leaderboards.merging import merged
-from breathbench.leaderboards.model import Board
 from breathbench.leaderboards.verifying import verified
 from breathbench.reports.scores import headline
 from breathbench.results.comparing import scored_recordings
-from breathbench.results.model import Result
+from breathbench.results.result import Result
 from breathbench.scoring.metrics import divide, event_f1
 from breathbench.scoring.scores import checked_metric
 from breathbench.workflows.inspection import worst_pictures
