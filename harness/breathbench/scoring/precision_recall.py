@@ -11,7 +11,7 @@ import pandas as pd
 
 from breathbench.core.probabilities import LEVELS, Probabilities, threshold_of
 from breathbench.core.segments import IGNORE, MICROSECONDS, Segment
-from breathbench.scoring.events import STRIDE, Events, Integers, events_by_label, overlaps
+from breathbench.scoring.events import STRIDE, Events, Integers, events_by_label
 from breathbench.scoring.metrics import Floats
 
 _TYPES: dict[str, type] = {"segmenter": str, "label": str}
@@ -52,18 +52,25 @@ def _time_by_level(
     found: list[Probabilities], ends: list[int], label: str, reference: Events, ignored: Events
 ) -> tuple[Integers, Integers]:
     """The reference's time and all scored time, at each level of probability."""
-    hits, whole, left_out = np.zeros((3, LEVELS), np.int64)
+    hits, scored = np.zeros((2, LEVELS), np.int64)
     for index, (each, end) in enumerate(zip(found, ends, strict=True)):
         levels = each.levels(label) if each.packed.get(label) else np.zeros(1, np.intp)
         inner = (each.offset + (np.arange(1, levels.size) - 0.5) * each.hop) * MICROSECONDS
         edges = np.concatenate([[0], np.rint(inner).clip(0, end), [end]]).astype(np.int64)
-        edges += index * STRIDE
-        np.add.at(whole, levels, np.diff(edges))
-        for total, events in ((hits, reference), (left_out, ignored)):
-            own = events.take(np.arange(*events.starts.searchsorted(edges[[0, -1]])))
-            _, frames, shared = overlaps(own, Events(edges[:-1], edges[1:]))
-            np.add.at(total, levels[frames], shared.lengths)
-    return hits, whole - left_out
+        np.add.at(hits, levels, _within(reference, index, edges))
+        np.add.at(scored, levels, np.diff(edges) - _within(ignored, index, edges))
+    return hits, scored
+
+
+def _within(events: Events, recording: int, edges: Integers) -> Integers:
+    """The events' time between each two edges in a recording."""
+    first, stop = events.starts.searchsorted([recording * STRIDE, (recording + 1) * STRIDE])
+    if first == stop:
+        return np.zeros(edges.size - 1, np.int64)
+    starts, ends = (times[first:stop] - recording * STRIDE for times in events)
+    before = np.append(0, np.cumsum(ends - starts)).repeat(2)[1:-1]
+    covered = np.interp(edges, np.column_stack([starts, ends]).ravel(), before)
+    return np.asarray(np.diff(np.rint(covered)), np.int64)
 
 
 def _curve(hits: Integers, scored: Integers) -> Floats:
