@@ -1,7 +1,7 @@
 """Worse recording conditions, applied to audio without moving anything in time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from pathlib import Path
@@ -55,6 +55,7 @@ class Condition:
             if self.snr is None:
                 raise InputError("A condition with noise needs its level too, such as snr=20.")
             object.__setattr__(self, "noise", self.noise.absolute())
+            _noise_files.cache_clear()  # a new condition has its noise as that is now
 
     @classmethod
     def parse(cls, text: str) -> "Condition":
@@ -62,29 +63,22 @@ class Condition:
         values = parse_spec(f"condition:{text}")[1] if "=" in text else {text: ""}
         for key in values.keys() - parameters_of(cls).keys():
             raise unknown("condition", key, [f"{field.name}=VALUE" for field in fields(cls)])
-        return cls(**values).with_noise_found()  # type: ignore[arg-type]
+        return cls(**values).checked()  # type: ignore[arg-type]
 
-    def with_noise_found(self) -> "Condition":
-        """A copy that lists its noise as it is now. Missing noise is an InputError."""
-        _ = (fresh := replace(self)).noise_files
-        return fresh
-
-    @cached_property
-    def noise_files(self) -> list[Path]:
-        """Looked for only when they are needed, since a result must open without them."""
-        if not self.noise:
-            return []
-        if not self.noise.exists():
-            raise InputError(f"condition: noise={self.noise} does not exist. Check the path.")
-        return sorted(audio_in(self.noise)) if self.noise.is_dir() else [self.noise]
+    def checked(self) -> "Condition":
+        """Refuses missing noise. Construction does not, since a result must open without it."""
+        if self.noise:
+            _noise_files(self.noise)
+        return self
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(values_of(self) | {"noise": [*map(file_digest, self.noise_files)] or None})
+        noise = [file_digest(file) for file in _noise_files(self.noise)] if self.noise else None
+        return digest(values_of(self) | {"noise": noise})
 
     def __str__(self) -> str:
         return ",".join(
-            f"{name}={value.name}" if isinstance(value, Path) else f"{name}={value:g}"
+            f"{name}={value.name}" if isinstance(value, Path) else f"{name}={value:zg}"
             for name, value in values_of(self).items()
             if value is not None
         )
@@ -119,7 +113,7 @@ def degrade_blocks(
     blocks: Iterable[Samples] = sound
     if condition.snr is not None:
         if condition.noise:
-            noise = _recorded_noise(condition.noise_files, seed, room, sample_rate)
+            noise = _recorded_noise(condition.noise, seed, room, sample_rate)
         else:
             noise = _pink_noise(seed, room, sample_rate)
         blocks = _with_noise(sound, noise, condition.snr)
@@ -214,12 +208,19 @@ def _pink_noise(seed: int, room: int, rate: int) -> Samples:
     return np.fft.irfft(spectrum).astype(np.float32)
 
 
-def _recorded_noise(files: list[Path], seed: int, room: int, rate: int) -> Samples:
-    random = _random(seed, room)
+def _recorded_noise(source: Path, seed: int, room: int, rate: int) -> Samples:
+    files, random = _noise_files(source), _random(seed, room)
     sound = read_audio(file := files[random.integers(len(files))], rate, channel="mix")
     if not sound.any():
         raise InputError(f"{file} is silent, so it cannot serve as noise. Remove it.")
     return np.roll(sound, random.integers(sound.size))
+
+
+@lru_cache(maxsize=1)
+def _noise_files(source: Path) -> list[Path]:
+    if not source.exists():
+        raise InputError(f"condition: noise={source} does not exist. Check the path.")
+    return sorted(audio_in(source)) if source.is_dir() else [source]
 
 
 def _through_mp3(blocks: Iterable[Samples], kilobits: int, rate: int) -> Iterator[Samples]:

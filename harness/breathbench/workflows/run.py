@@ -165,9 +165,10 @@ def _benchmarks(
 
 
 def _as_condition(condition: str | Condition) -> Condition:
+    """A new object, since its noise may have changed after an earlier run in a notebook."""
     if isinstance(condition, str):
         return Condition.parse(condition)
-    return condition.with_noise_found()  # it may have changed since an earlier run in a notebook
+    return replace(condition).checked()
 
 
 def _remove_condition(folder: Path) -> None:

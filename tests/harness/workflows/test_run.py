@@ -256,6 +256,11 @@ def test_a_tilde_is_the_home_folder(cli, corpus, plugin, tmp_path, monkeypatch):
     assert breathbench.new_plugin("mine", "~") == tmp_path / "mine.py"
 
 
+def test_a_condition_given_twice_in_two_spellings_runs_once(corpus):
+    scores = breathbench.run(corpus, "stft", conditions=["gain=0", "gain=-0", "gain=0.0"], jobs=1)
+    assert list(scores["condition"].unique()) == ["clean", "gain=0"]
+
+
 @pytest.fixture
 def noise(tmp_path):
     (folder := tmp_path / "ward").mkdir()
