@@ -45,7 +45,8 @@ _TYPES = {"DIR": PATH, "FILE": PATH, "MODEL": PATH, "FLOAT": float, "SECONDS": f
 def option(usage: str, help: str, *name: str, **settings: Any) -> Decorator:
     """`click.option` from a usage such as `--jobs -j N`, or `--full` for a flag with no value.
 
-    The value's name may imply its type. `name` is the command's parameter, if it is not the flag's.
+    `_TYPES` gives the type for a value's name, such as a path for `DIR`. `name` is the command's
+    parameter, if it is not the flag's.
     """
     flags = [word for word in usage.split() if word.startswith("-")]
     if value := " ".join(usage.split()[len(flags) :]):

@@ -172,8 +172,8 @@ def agree(
         raise InputError("--measure chooses what to plot. Add --plot FILE.")
     if disagreements and _format(disagreements) not in ("csv", "json"):
         raise InputError(f"Give --disagreements a name that ends in .csv or .json: {disagreements}")
-    audio = "dataset" if rest["dataset"] else "reference"
-    rest[audio] = load_audio(rest[audio], rest.pop("reading"), rest.pop("source"))
+    key = "dataset" if rest["dataset"] else "reference"  # the argument that has the audio
+    rest[key] = load_audio(rest[key], rest.pop("reading"), rest.pop("source"))
     found = breathbench.agree(**rest)
     picture = breathbench.plot_agreement(found, _format(plot), measures=measures) if plot else b""
     # The table first: if Excel holds it open, the plot stays as it was too.

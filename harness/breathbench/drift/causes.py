@@ -9,10 +9,10 @@ from breathbench.core.parameters import shown
 from breathbench.drift.report import Change
 from breathbench.results.result import SegmenterInfo, Setup
 
-_ASKED = ("seed", "train", "folds", "adapt", "tune", "budget", "metric", "label")
+_SETUP_FIELDS = ("seed", "train", "folds", "adapt", "tune", "budget", "metric", "label")
 
 
-def makeup(info: SegmenterInfo) -> dict[str, str]:
+def describe_segmenter(info: SegmenterInfo) -> dict[str, str]:
     """The segmenter itself, as against the libraries around it."""
     parts = {f"parameter {key}": _text(value) for key, value in info.parameters.items()}
     parts["code"], parts["weights"] = (info.code or "")[:12], (info.weights or "")[:12]
@@ -24,9 +24,9 @@ def makeup(info: SegmenterInfo) -> dict[str, str]:
     return parts
 
 
-def asked(setup: Setup) -> dict[str, str]:
+def describe_setup(setup: Setup) -> dict[str, str]:
     place = setup.unlabelled and (setup.unlabelled.registered or setup.unlabelled.folder)
-    return {key: _text(getattr(setup, key)) for key in _ASKED} | {"unlabelled": _text(place)}
+    return {key: _text(getattr(setup, key)) for key in _SETUP_FIELDS} | {"unlabelled": _text(place)}
 
 
 def changes(old: Mapping[str, str], new: Mapping[str, str], prefix: str = "") -> list[Change]:

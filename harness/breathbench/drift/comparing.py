@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from breathbench.core.errors import InputError, by_reason, listing
-from breathbench.drift.causes import asked, changes, makeup
+from breathbench.drift.causes import changes, describe_segmenter, describe_setup
 from breathbench.drift.config import BOUNDARY_SHIFT, DriftConfig
 from breathbench.drift.movement import ROUNDING, Movement
 from breathbench.drift.report import Difference, DriftReport, SegmenterReport, Verdict
@@ -50,7 +50,7 @@ class Comparison:
         own_output = {**candidate.caveats.own_output}
         own_output |= {name: n for name, n in baseline.caveats.own_output.items() if n}
         caveats = replace(baseline.caveats, failures={}, own_output=own_output)
-        of_run = changes(asked(baseline.setup), asked(candidate.setup))
+        of_run = changes(describe_setup(baseline.setup), describe_setup(candidate.setup))
         return DriftReport(baseline.rule, caveats, rows, of_run, candidate)
 
     def _compare(
@@ -63,7 +63,7 @@ class Comparison:
                 f"Its {label} events are not compared: the older result was made before {label} "
                 "was a class. `--accept` or a new baseline will cover them."
             )
-        edits = changes(makeup(old), makeup(new))
+        edits = changes(describe_segmenter(old), describe_segmenter(new))
         jittered = movement.jittered(self.config.jitter) if old.code and not edits else 0
         if jittered:
             notes.append(f"Boundaries that moved as rounding can move them: {jittered}.")
@@ -102,9 +102,9 @@ class Comparison:
         """The scores, and the shifts of boundaries, that are beyond their tolerances."""
         excused: Values = {}
         if excuse:  # only what the moved boundaries do to the scores: any other change remains
-            scores = scores_from_counts(movement.undone(), self.baseline.rule)
-            undone = _values(scores, "undone")
-            excused = {key: value - undone[key] for key, value in _values(scores, "new").items()}
+            scores = scores_from_counts(movement.with_and_without_moves(), self.baseline.rule)
+            moved, unmoved = _values(scores, "moved"), _values(scores, "unmoved")
+            excused = {key: moved[key] - unmoved[key] for key in moved}
         else:
             shifts = {(label, BOUNDARY_SHIFT): shift for label, shift in movement.shifts().items()}
             before, after = dict.fromkeys(shifts, 0.0) | before, shifts | after

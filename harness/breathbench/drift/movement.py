@@ -68,10 +68,13 @@ class Movement:
         few = moved <= jitter.share * np.unique(old).size
         return moved if few and (np.abs(new - old) <= jitter.seconds * MICROSECONDS).all() else 0
 
-    def undone(self) -> Counts:
-        """The `new` counts, and the same `undone`: with the old ones where time was relabelled."""
+    def with_and_without_moves(self) -> Counts:
+        """Two rows of counts: the candidate's as `moved`, and as `unmoved` without its moves.
+
+        `unmoved` has the baseline's counts for each recording in which a boundary moved.
+        """
         columns = {k: np.where(self._relabelled, c, c[1]) for k, c in self._counts.columns.items()}
-        return replace(self._counts, segmenters=["undone", "new"], columns=columns)
+        return replace(self._counts, segmenters=["unmoved", "moved"], columns=columns)
 
     def movers(self) -> list[Mover]:
         """The recordings that changed, those that changed most first."""

@@ -30,7 +30,7 @@ class _Name(NamedTuple):
     extension: str
 
 
-# Names, each after a key that it is compared by.
+# Pairs of a key, such as a stem in some spelling, and the name that has it.
 _Keyed = Iterable[tuple[Hashable, _Name]]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from breathbench.core.errors import listing, unknown
-from breathbench.reports.figures import Picture
+from breathbench.reports.plotting import Picture
 from breathbench.reports.tables import Cell, score_cell
 from breathbench.results.caveats import Caveats
 from breathbench.results.result import DatasetInfo

@@ -35,7 +35,7 @@ def colours_of(boards: Iterable[Board]) -> dict[str, str]:
 
 
 def charts_of(board: Board, colours: Mapping[str, str]) -> Iterator[tuple[str, Element]]:
-    """Each as SVG, after the one of the `NAMES` that it has."""
+    """Each chart's kind, which is one of `NAMES`, and its SVG."""
     chart = partial(_Chart, board, colours)
     yield "ranking", chart(f"Ranked by {captions.figure(board)}").ranking()
     for label in board.precision_recall["label"].unique():

@@ -10,8 +10,8 @@ from breathbench.files import escaping
 from breathbench.files.guard import SIGNATURE, signed, write_file
 from breathbench.leaderboards import captions, charts, tables
 from breathbench.leaderboards.board import Board
-from breathbench.reports.figures import Picture
 from breathbench.reports.layout import wrapped
+from breathbench.reports.plotting import Picture
 from breathbench.reports.svg import as_pdf, as_svg
 from breathbench.reports.tables import TEXT_FORMATS, Cell, Table, terminal_width
 from breathbench.results.records import format_records

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import pandas as pd
 
@@ -62,9 +63,11 @@ def merged(results: Mapping[Result, str]) -> Result:
 
 def _described(chosen: DatasetInfo, every: list[DatasetInfo]) -> DatasetInfo:
     """A card is no part of the fingerprint. Whatever any of the results' cards said holds."""
-    said = {}
+    said: dict[str, Any] = {}
     for field in fields(chosen):
-        if isinstance(field.default, bool | str):
-            stated = dict.fromkeys(filter(None, (getattr(info, field.name) for info in every)))
-            said[field.name] = "; ".join(stated) if field.default == "" else bool(stated)
-    return replace(chosen, **said)  # type: ignore[arg-type]
+        values = [getattr(info, field.name) for info in every]
+        if field.type is bool:
+            said[field.name] = any(values)
+        elif field.default == "":  # the card's optional texts
+            said[field.name] = "; ".join(dict.fromkeys(filter(None, values)))
+    return replace(chosen, **said)

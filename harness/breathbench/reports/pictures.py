@@ -18,7 +18,7 @@ from breathbench.audio.probing import probe_audio
 from breathbench.audio.reading import stream_audio
 from breathbench.core.errors import InputError
 from breathbench.core.segments import IGNORE, SOUND_CLASSES, SPEECH, Segment, SoundClass
-from breathbench.reports.figures import Picture, drawing, printable, saved
+from breathbench.reports.plotting import Picture, drawing, printable, saved
 
 _WINDOW, _HOP = 400, 160
 _MOST_COLUMNS = 2000

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import Comment, Element, tostring
 
 from breathbench.files.guard import SIGNATURE, signed
-from breathbench.reports.figures import METADATA, Picture, drawing, printable
+from breathbench.reports.plotting import METADATA, Picture, drawing, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -83,6 +83,7 @@ def as_pdf(charts: Iterable[Element]) -> Picture:
 
 
 def _draw(axes: "Axes", shape: Element, own: dict[str, str]) -> None:
+    """Only what the charts use: lines, areas, and text that is level or turned by a right angle."""
     points = [map(float, point.split(",")) for point in own.get("points", "").split()]
     if shape.tag == "polyline":
         width, dashes = float(own["stroke-width"]), own.get("stroke-dasharray", "").split()

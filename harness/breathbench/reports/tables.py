@@ -67,7 +67,10 @@ class Table:
         return column < self.text_columns or self.headers[column] in self.prose
 
     def render(self, format: str, width: int | None = None) -> str:
-        """With all text escaped. A `table` fits the terminal, and small `latex` a `width`."""
+        """As `table`, `markdown` or `latex`, with all text escaped.
+
+        A `table` fits the terminal. Given a `width` in characters, `latex` is set small to fit it.
+        """
         if format == "markdown":
             return self._markdown()
         small = r"\scriptsize\setlength{\tabcolsep}{3pt}" if width else ""

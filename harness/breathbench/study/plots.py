@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from breathbench.core.errors import unknown
-from breathbench.reports.figures import Picture, drawing, printable, saved
+from breathbench.reports.plotting import Picture, drawing, printable, saved
 from breathbench.reports.tables import score_cell
 from breathbench.scoring.summary import MEASURES
 from breathbench.study.report import Agreement, caption

@@ -12,7 +12,7 @@ from breathbench.core.messages import counted
 from breathbench.core.names import numbered
 from breathbench.core.segments import MAIN_CLASSES, Segment
 from breathbench.dataset.dataset import Dataset, Recording
-from breathbench.reports.figures import Picture
+from breathbench.reports.plotting import Picture
 from breathbench.reports.tables import EVENT_HEADERS, Table, event_cells, format_number, score_cell
 from breathbench.results.caveats import Caveats
 from breathbench.results.comparing import scored_recordings

@@ -38,7 +38,8 @@ def fit(options: BreathGRUPlus, training: breathbench.Training, folder: Path) ->
     if isinstance(network, KeptCoughs):
         original, network = network.original, network.adapted
     # From random weights, pasted breaths can teach their class without labels, but not speech.
-    rest = BACKGROUND | unannotated(training) & (ANY if training.start else BREATH)
+    possible = ANY if training.start else BREATH
+    rest = BACKGROUND | (unannotated(training) & possible)
     # To a three-class model, a cough is what unlabelled time is.
     cough = COUGH if len(settings.durations) == len(LABELS) else 0
     rooms = breathbench.load_dataset(options.rooms).recordings if options.rooms else ()
