@@ -40,14 +40,11 @@ def segment(out: Path | None, format: str, summary: bool, source: Path | None, *
     AUDIO is files, folders, a manifest or a name from `breathbench list`. Without --out, the labels
     of one recording are printed, or the summary, or with --format csv or rttm the labels of many.
     """
-    from breathbench.dataset.discovery import audio_path, find_audio
+    from breathbench.dataset.discovery import audio_path
     from breathbench.labels.writing import format_table
 
     paths = [audio_path(given, source) for given in rest.pop("audio")]
-    if not (out or summary or format in ("csv", "rttm")) and len(find_audio(paths)) > 1:
-        raise InputError(
-            f"Each recording needs its own {format} file. Add --out DIR, or --format csv."
-        )
+    rest["single"] = not (out or summary or format in ("csv", "rttm"))
     batch = breathbench.segment_files(paths, out=out, format=format, summary=summary, **rest)
     cut = [item for item in batch if not item.prediction.error]
     if out:

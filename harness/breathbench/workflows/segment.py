@@ -125,6 +125,7 @@ def segment_files(
     summary: bool = False,
     pictures: bool = False,
     overwrite: bool = False,
+    single: bool = False,
     channel: Channel | None = None,
     **keywords: Unpack[ExecutionOptions],
 ) -> list[Segmented]:
@@ -133,7 +134,7 @@ def segment_files(
     A recording that fails is reported, and the rest finish. So is one that is too noisy.
     `out` gets a label file for each recording, with `pictures` a spectrogram too, and with
     `summary` one table of them all. A label file that someone has corrected stays as it is, and the
-    summary is of its labels.
+    summary is of its labels. `single` refuses several recordings, for output that can hold one.
     """
     if format not in WRITTEN:
         raise unknown("format", format, WRITTEN)
@@ -141,6 +142,10 @@ def segment_files(
         raise InputError("Pictures are files. Add --out DIR.")
     given = [audio_path(p) for p in ([paths] if isinstance(paths, str | Path) else paths)]
     files = find_audio(given)
+    if single and len(files) > 1:
+        raise InputError(
+            f"Each recording needs its own {format} file. Add --out DIR, or --format csv."
+        )
     if len(given) == 1 and (given[0].is_dir() or is_manifest(given[0])):
         channel = channel or read_card(given[0] if given[0].is_dir() else given[0].parent).channel
     if summary and out and format == "csv" and "summary" in map(str.lower, files):

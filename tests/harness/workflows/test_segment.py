@@ -242,3 +242,14 @@ def test_segments_come_with_their_confidences():
 
     assert breathbench.segment(np.zeros(40_000), chances).confidences == [0.7, 0.9]
     assert breathbench.segment(np.zeros(40_000), lambda samples: RIGHT).confidences is None
+
+
+def test_printing_one_recording_gives_each_note_once(cli, tmp_path):
+    for name in "a.wav", "b.wav":
+        soundfile.write(tmp_path / name, np.zeros(16_000), 16_000)
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes()[:-8000])
+    refused = cli("segment", tmp_path, "-s", "stft")
+    assert (refused.exit_code, "needs its own audacity file" in refused.stderr) == (2, True)
+    (tmp_path / "manifest.csv").write_text("audio\na.wav\n")
+    notes = cli("segment", tmp_path, "-s", "stft").stderr
+    assert [notes.count(text) for text in ("the wrong length", "does not list b.wav")] == [1, 1]
